@@ -1,0 +1,31 @@
+// Adds a chunk's losses, right guesses and wild losses to `scores`, and ends the chunk.
+// One invocation for each (run, row), with a sum of its own. The host adds those up.
+
+@group(1) @binding(0) var<storage, read> runs: array<Run>;
+@group(1) @binding(1) var<storage, read> work: array<vec4f>;
+@group(1) @binding(2) var<storage, read_write> scores: array<vec4f>;
+@group(1) @binding(3) var<storage, read_write> status: Status;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(invocation: Invocation) {
+    let number = number_of(invocation);
+    let row = number % call.rows;
+    let run = number / call.rows;
+    if run >= call.runs {
+        return;
+    }
+
+    var score = vec4(0.0);
+    if call.first + tick.value > 0u {
+        score = scores[number];
+    }
+    let label_and_share = work[label_of(runs[run].tree, row)];
+    if label_and_share.y > 0.0 {
+        let last = shape.layers[shape.layer_count - 1u];
+        let label = u32(label_and_share.x);
+        let judged = judge(value_row(run, last, row), last, label);
+        score += vec4(judged.loss, f32(judged.guess == label), f32(judged.wild), 0.0);
+    }
+    scores[number] = score;
+    count_tick(number);
+}

@@ -1,0 +1,129 @@
+// What every kernel knows. `src/backend/gpu/layout.rs` fills these structures.
+//
+// Everything is stored in blocks of four numbers, padded with zeros, and all offsets and lengths count blocks.
+// A layer's weights are [input][output block]. A bias is the weight of one more input, which is always 1.
+
+struct Layer {
+    input_blocks: u32,
+    outputs: u32,
+    output_blocks: u32,
+    // The length of a row of its values: the next layer's input blocks.
+    value_blocks: u32,
+    // Offsets into a run's parameters, and into its part of `work`.
+    weights: u32,
+    values: u32,
+    deltas: u32,
+    activation: u32,
+}
+
+struct Shape {
+    layer_count: u32,
+    // The length of one run's parameters.
+    parameters: u32,
+    // `work` holds `row_room` gathered rows for each tree, and from `runs_start` on, `run_length` for each run.
+    row_room: u32,
+    runs_start: u32,
+    run_length: u32,
+    features: u32,
+    // 1 if layers have biases.
+    constant: u32,
+    averaged: u32,
+    // How many workgroups share the sum for a run's norm.
+    norm_parts: u32,
+    data_is_bytes: u32,
+    page_rows: u32,
+    @align(16) layers: array<Layer, 257>,
+}
+
+// One submission, which makes many ticks: steps of training, or chunks of an evaluation.
+struct Call {
+    runs: u32,
+    trees: u32,
+    // The rows of a tick.
+    rows: u32,
+    // The step or the chunk of tick 0.
+    first: u32,
+    // The table of rows to evaluate on, or TRAINING.
+    table: u32,
+    // The mean of the iterates is the weights plus this share of the lag.
+    lag_share: f32,
+}
+
+// The runs of a call are numbered from 0. Each has its state in a slot, and reads its tree's batches.
+struct Run {
+    slot: u32,
+    tree: u32,
+    weight_decay: f32,
+    radius: f32,
+}
+
+struct Number {
+    value: u32,
+}
+
+const TRAINING = 0u;
+
+@group(0) @binding(0) var<uniform> shape: Shape;
+@group(0) @binding(1) var<uniform> call: Call;
+// Both are places in one table of 0, 1, 2…, chosen by dynamic offsets, so nothing is uploaded for a step.
+@group(0) @binding(2) var<uniform> tick: Number;
+@group(0) @binding(3) var<uniform> layer_number: Number;
+
+struct Invocation {
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+}
+
+const GROUP_SIZE = 64u;
+
+// Workgroups come in two dimensions only because one holds too few.
+fn number_of(invocation: Invocation) -> u32 {
+    return (invocation.group.y * invocation.groups.x + invocation.group.x) * GROUP_SIZE + invocation.lane;
+}
+
+// A gathered row is followed by one block: its label, and its share of the mean loss (0 past the end of a table).
+fn gathered_row(tree: u32, row: u32) -> u32 {
+    return (tree * shape.row_room + row) * (shape.layers[0].input_blocks + 1u);
+}
+
+fn label_of(tree: u32, row: u32) -> u32 {
+    return gathered_row(tree, row + 1u) - 1u;
+}
+
+fn value_row(run: u32, layer: Layer, row: u32) -> u32 {
+    return shape.runs_start + run * shape.run_length + layer.values + row * layer.value_blocks;
+}
+
+// Holds an activation's slopes after the forward pass, and the gradient by the weighted sums after the backward pass.
+fn delta_row(run: u32, layer: Layer, row: u32) -> u32 {
+    return shape.runs_start + run * shape.run_length + layer.deltas + row * layer.output_blocks;
+}
+
+// Where the inputs of a layer start, and the step from one row to the next.
+fn input_rows(run: u32, tree: u32, number: u32) -> vec2u {
+    if number == 0u {
+        return vec2(gathered_row(tree, 0u), shape.layers[0].input_blocks + 1u);
+    }
+    let before = shape.layers[number - 1u];
+    return vec2(value_row(run, before, 0u), before.value_blocks);
+}
+
+// Where the weights from one block of inputs to one block of outputs start.
+fn tile_at(slot: u32, layer: Layer, input_block: u32, output_block: u32) -> u32 {
+    return slot * shape.parameters + layer.weights + 4u * input_block * layer.output_blocks + output_block;
+}
+
+// The indices of the four numbers of a block.
+fn lanes_of(block: u32) -> vec4u {
+    return 4u * block + vec4(0u, 1u, 2u, 3u);
+}
+
+// Compilers may assume that NaN and infinity never occur, so these two look at the bits.
+fn not_finite(x: vec4f) -> vec4<bool> {
+    return (bitcast<vec4u>(x) & vec4(0x7FFFFFFFu)) >= vec4(0x7F800000u);
+}
+
+fn is_wild(x: vec4f) -> bool {
+    return any((bitcast<vec4u>(x) & vec4(0x7FFFFFFFu)) > vec4(bitcast<u32>(1e15f)));
+}

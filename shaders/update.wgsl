@@ -1,0 +1,41 @@
+// Forms the weight gradient of all layers and applies it at once, so that it is never stored.
+// One invocation for each (run, tile of 16 weights). Overwrites weights, velocity and lag, and ends a step.
+
+@group(1) @binding(0) var<storage, read> runs: array<Run>;
+@group(1) @binding(1) var<storage, read> rules: array<Rule>;
+@group(1) @binding(2) var<storage, read> work: array<vec4f>;
+@group(1) @binding(3) var<storage, read_write> weights: array<vec4f>;
+@group(1) @binding(4) var<storage, read_write> velocity: array<vec4f>;
+@group(1) @binding(5) var<storage, read_write> lag: array<vec4f>;
+@group(1) @binding(6) var<storage, read_write> status: Status;
+
+fn update(run: u32, rule: Rule, at: u32, slope: vec4f) {
+    let old = weights[at];
+    let moved = new_velocity(rule, at, slope + runs[run].weight_decay * old);
+    keep_velocity(rule, at, moved);
+    weights[at] = old + moved;
+    if shape.averaged != 0u {
+        lag[at] -= f32(call.first + tick.value) * moved;
+    }
+    if is_wild(old + moved) {
+        mark_diverged(run);
+    }
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(invocation: Invocation) {
+    let number = number_of(invocation);
+    let tiles = shape.parameters / 4u;
+    let run = number / tiles;
+    if run >= call.runs {
+        return;
+    }
+
+    let tile = tile_gradient(run, runs[run], number % tiles);
+    let rule = rule_of(run);
+    update(run, rule, tile.at, tile.sums[0]);
+    update(run, rule, tile.at + tile.down, tile.sums[1]);
+    update(run, rule, tile.at + 2u * tile.down, tile.sums[2]);
+    update(run, rule, tile.at + 3u * tile.down, tile.sums[3]);
+    count_tick(number);
+}

@@ -1,0 +1,221 @@
+//! The passes of a batch through a network's layers.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::layout::{Block, LANES, Layout, Packed, floats, floats_mut, zeros};
+use super::loss::Loss;
+use super::math::{Vector, activate, load, splat, store};
+use super::products::{Dots, Ending, Product, Store, Strided};
+use crate::backend::Score;
+use crate::data::{Dataset, Entry};
+
+/// Gathered examples, which all the runs of a tree share.
+pub struct Batch {
+    /// A row for each label, ending in the constant input.
+    inputs: Vec<Block>,
+    labels: Vec<f32>,
+    row_blocks: usize,
+}
+
+impl Batch {
+    pub fn new(first: &Packed, most_rows: usize) -> Self {
+        let row_blocks = first.input_blocks();
+        let mut inputs = zeros(most_rows * row_blocks);
+        for row in floats_mut(&mut inputs).chunks_mut(row_blocks * LANES) {
+            row[first.layer.inputs..first.columns].fill(1.0);
+        }
+        Self { inputs, labels: Vec::with_capacity(most_rows), row_blocks }
+    }
+
+    #[inline(always)]
+    pub fn gather(&mut self, data: &Dataset, entries: &[Entry]) {
+        self.labels.clear();
+        for (entry, row) in entries.iter().zip(self.inputs.chunks_mut(self.row_blocks)) {
+            data.gather(entry.row, floats_mut(row));
+            self.labels.push(entry.label as f32);
+        }
+    }
+
+    #[inline(always)]
+    pub fn inputs(&self) -> &[Block] {
+        &self.inputs[..self.labels.len() * self.row_blocks]
+    }
+}
+
+impl Packed {
+    /// The blocks along which this layer's gradient can be formed in parts.
+    #[inline(always)]
+    pub fn parts(&self) -> Range<usize> {
+        0..if self.in_panels { self.output_blocks() } else { self.input_blocks() }
+    }
+
+    /// Writes the weighted sums of `inputs`. A layer in panels writes only those of `parts`.
+    #[inline(always)]
+    pub fn forward<S: Simd>(
+        &self,
+        simd: S,
+        weights: &[Block],
+        inputs: &[Block],
+        parts: Range<usize>,
+        to: &mut [Block],
+    ) {
+        let (width, stride) = (self.input_blocks(), self.output_blocks());
+        if self.in_panels {
+            let product = Product {
+                scalars: Strided { items: floats(inputs), steps: (width * LANES, 1) },
+                blocks: Strided { items: weights, steps: (1, self.columns) },
+                rows: inputs.len() / width,
+                depth: self.columns,
+                columns: parts,
+                result_steps: (stride, 1),
+            };
+            product.run(simd, &mut Store { to, adds: false });
+        } else {
+            Dots { left: inputs, right: weights, depth: width, to: floats_mut(to), stride: stride * LANES }.run(simd);
+        }
+    }
+
+    /// Forms `parts` of the gradient by this layer's weights, and hands it to `ending`.
+    #[inline(always)]
+    pub fn gradient<S: Simd>(
+        &self,
+        simd: S,
+        (inputs, deltas): (&[Block], &[Block]),
+        parts: Range<usize>,
+        ending: &mut impl Ending<S>,
+    ) {
+        let (width, stride) = (self.input_blocks(), self.output_blocks());
+        let (scalars, blocks, rows, result_steps) = match self.in_panels {
+            true => ((inputs, width), (deltas, stride), self.columns, (1, self.columns)),
+            false => ((deltas, stride), (inputs, width), self.layer.outputs, (width, 1)),
+        };
+        let product = Product {
+            scalars: Strided { items: floats(scalars.0), steps: (1, scalars.1 * LANES) },
+            blocks: Strided { items: blocks.0, steps: (blocks.1, 1) },
+            rows,
+            depth: inputs.len() / width,
+            columns: parts,
+            result_steps,
+        };
+        product.run(simd, ending);
+    }
+}
+
+/// The values of one layer for each row of a batch.
+struct Stage {
+    /// The weighted sums, which an activation then replaces by its slopes.
+    sums: Vec<Block>,
+    /// The activations, as the next layer's inputs.
+    values: Vec<Block>,
+    /// The gradient of the loss by the weighted sums.
+    deltas: Vec<Block>,
+}
+
+/// Scratch space for one run's passes.
+pub struct Network {
+    stages: Vec<Stage>,
+    loss_scratch: Vec<Block>,
+    rows: usize,
+}
+
+impl Network {
+    pub fn new(layout: &Layout, most_rows: usize) -> Self {
+        let stage = |(index, layer): (usize, &Packed)| {
+            let sums = zeros(most_rows * layer.output_blocks());
+            let next = layout.layers.get(index + 1);
+            let values = next.map_or(Vec::new(), |next| Batch::new(next, most_rows).inputs);
+            Stage { deltas: sums.clone(), sums, values }
+        };
+        let logits = layout.layers.last().map_or(0, |last| last.layer.outputs);
+        Self { stages: layout.layers.iter().enumerate().map(stage).collect(), loss_scratch: zeros(logits), rows: 0 }
+    }
+
+    /// Where [`Self::forward`] expects the weighted sums of the first layer.
+    #[inline(always)]
+    pub fn first_sums(&mut self) -> &mut Vec<Block> {
+        &mut self.stages[0].sums
+    }
+
+    /// Goes from the first layer's sums to the loss. With a `share`, goes back as well, for that share of each row's
+    /// loss. Returns whether every loss is within the divergence bound.
+    #[inline(always)]
+    pub fn forward<S: Simd>(
+        &mut self,
+        simd: S,
+        layout: &Layout,
+        weights: &[Block],
+        batch: &Batch,
+        share: Option<f32>,
+        score: Option<&mut Score>,
+    ) -> bool {
+        self.rows = batch.labels.len();
+        for (index, pair) in layout.layers.windows(2).enumerate() {
+            let [stage, next] = self.stages.get_disjoint_mut([index, index + 1]).expect("a stage for each layer");
+            let values = &mut stage.values[..self.rows * pair[1].input_blocks()];
+            activate_rows(simd, &pair[0], &mut stage.sums, values, pair[1].input_blocks());
+            pair[1].forward(simd, &weights[pair[1].span.clone()], values, pair[1].parts(), &mut next.sums);
+        }
+        let last = self.stages.len() - 1;
+        let (stage, stride) = (&mut self.stages[last], layout.layers[last].output_blocks() * LANES);
+        let loss = Loss { logits: floats(&stage.sums), stride, labels: &batch.labels, scratch: &mut self.loss_scratch };
+        let tame = loss.run(simd, share.map(|share| (floats_mut(&mut stage.deltas), share)), score);
+        if share.is_some() {
+            self.backward(simd, layout, weights);
+        }
+        tame
+    }
+
+    #[inline(always)]
+    fn backward<S: Simd>(&mut self, simd: S, layout: &Layout, weights: &[Block]) {
+        for (index, pair) in layout.layers.windows(2).enumerate().rev() {
+            let [stage, next] = self.stages.get_disjoint_mut([index, index + 1]).expect("a stage for each layer");
+            let width = pair[0].output_blocks();
+            let product = Product {
+                scalars: Strided { items: floats(&next.deltas), steps: (pair[1].output_blocks() * LANES, 1) },
+                blocks: Strided { items: &weights[pair[1].span.clone()], steps: (pair[1].input_blocks(), 1) },
+                rows: self.rows,
+                depth: pair[1].layer.outputs,
+                columns: 0..width,
+                result_steps: (width, 1),
+            };
+            product.run(simd, &mut Store { to: &mut stage.deltas, adds: false });
+            for (delta, slope) in stage.deltas[..self.rows * width].iter_mut().zip(&stage.sums) {
+                store(load(simd, delta) * load(simd, slope), delta);
+            }
+        }
+    }
+
+    /// The inputs and the deltas of a layer, after a pass both ways.
+    #[inline(always)]
+    pub fn signals<'a>(&'a self, layout: &Layout, index: usize, batch: &'a Batch) -> (&'a [Block], &'a [Block]) {
+        let inputs = if index == 0 { &batch.inputs } else { &self.stages[index - 1].values };
+        (&inputs[..self.rows * layout.layers[index].input_blocks()], &self.stages[index].deltas)
+    }
+
+    /// Stores the gradient by all the weights, or adds to it.
+    #[inline(always)]
+    pub fn store_gradient<S: Simd>(&self, simd: S, layout: &Layout, batch: &Batch, gradient: &mut [Block], adds: bool) {
+        for (index, layer) in layout.layers.iter().enumerate() {
+            let mut ending = Store { to: &mut gradient[layer.span.clone()], adds };
+            layer.gradient(simd, self.signals(layout, index, batch), layer.parts(), &mut ending);
+        }
+    }
+}
+
+/// Writes activations to `values` and their slopes over `sums`. Padding keeps its value, and gets a slope of 0.
+#[inline(always)]
+fn activate_rows<S: Simd>(simd: S, layer: &Packed, sums: &mut [Block], values: &mut [Block], value_blocks: usize) {
+    let activation = layer.layer.activation.expect("a hidden layer has an activation");
+    let lanes =
+        Vector::load_array(simd, const { [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.] });
+    for (sums, values) in sums.chunks_mut(layer.output_blocks()).zip(values.chunks_mut(value_blocks)) {
+        for (block, (sum, to)) in sums.iter_mut().zip(values).enumerate() {
+            let real = lanes.simd_lt((layer.layer.outputs - block * LANES) as f32);
+            let (value, slope) = activate(activation, load(simd, sum));
+            store(real.select(value, load(simd, to)), to);
+            store(real.select(slope, splat(simd, 0.0)), sum);
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! One thread's trainer: the states of one tree, stepping together so that they share each gathered batch.
+
+use std::sync::Arc;
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::layout::{Block, LANES, Layout, Packed, floats, floats_mut, zeros};
+use super::math::splat;
+use super::network::{Batch, Network};
+use super::update::{Apply, Rule, Update, is_surely_tame, is_tame};
+use crate::backend::{Advanced, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
+use crate::data::{Entry, Rows};
+use crate::error::Result;
+
+/// States are kept together only while they stay in a core's own cache.
+const CACHE_BYTES: usize = 512 << 10;
+/// Multiplications between two chances to report progress or stop: some milliseconds.
+const WORK_PER_ADVANCE: usize = 200_000_000;
+/// Rows evaluated at once: a multiple of the tiles' height and of the lanes.
+const EVALUATION_ROWS: usize = 80;
+
+#[derive(Clone, Default)]
+struct Held {
+    weights: Vec<Block>,
+    velocity: Vec<Block>,
+    lag: Vec<Block>,
+    /// The first layer's weighted sums for the coming batch, formed while its weights were at hand.
+    first_sums: Vec<Block>,
+}
+
+pub(crate) struct CpuTrainer {
+    level: Level,
+    setup: Arc<Setup>,
+    layout: Layout,
+    context: Option<Arc<Context>>,
+    states: Vec<Held>,
+    network: Network,
+    /// This step's batch and the next one's.
+    batches: [Batch; 2],
+    draws: Vec<Entry>,
+    evaluation_rows: usize,
+    gradient: Vec<Block>,
+    reported: Vec<Block>,
+}
+
+impl CpuTrainer {
+    pub(super) fn new(level: Level, setup: Arc<Setup>) -> Self {
+        let layout = Layout::new(&setup.model);
+        let row_blocks: usize = layout.layers.iter().map(|layer| layer.input_blocks() + layer.output_blocks()).sum();
+        let evaluation_rows = (EVALUATION_ROWS * 4096 / row_blocks).clamp(1, EVALUATION_ROWS);
+        let rows = setup.batch_size.max(evaluation_rows);
+        let state_blocks = 2 * layout.blocks + setup.batch_size * layout.layers[0].output_blocks();
+        let parameters_if = |needed: bool| zeros(if needed { layout.blocks } else { 0 });
+        Self {
+            level,
+            context: None,
+            states: vec![Held::default(); (CACHE_BYTES / size_of::<Block>() / state_blocks).clamp(1, 64)],
+            network: Network::new(&layout, rows),
+            batches: [(); 2].map(|()| Batch::new(&layout.layers[0], rows)),
+            draws: Vec::new(),
+            evaluation_rows,
+            gradient: parameters_if(setup.projected || setup.averaged || setup.measures_gradient),
+            reported: parameters_if(setup.averaged),
+            layout,
+            setup,
+        }
+    }
+
+    fn context(&self) -> Arc<Context> {
+        self.context.clone().expect("the context is set first")
+    }
+
+    /// Gathers the batch of update `t` as the next one.
+    #[inline(always)]
+    fn gather_next(&mut self, context: &Context, t: u32) {
+        let size = self.setup.batch_size as u32;
+        self.draws.clear();
+        self.draws.extend((0..size).map(|slot| context.split.draw(t, slot, size)));
+        self.batches[1].gather(&self.setup.data, &self.draws);
+    }
+
+    #[inline(always)]
+    fn train<S: Simd>(&mut self, simd: S, courses: &[Course], first: u32, last: u32) -> Vec<Option<u32>> {
+        let context = self.context();
+        self.gather_next(&context, first);
+        for course in courses {
+            let (layer, state) = (&self.layout.layers[0], &mut self.states[course.slot.index]);
+            first_forward(simd, layer, &state.weights, &self.batches[1], &mut state.first_sums);
+        }
+        let mut diverged_at = vec![None; courses.len()];
+        for t in first..=last {
+            self.batches.swap(0, 1);
+            if t < last {
+                self.gather_next(&context, t + 1);
+            }
+            for (course, diverged_at) in courses.iter().zip(&mut diverged_at) {
+                if diverged_at.is_none() && !self.step(simd, &context, course, t, t < last) {
+                    *diverged_at = Some(t);
+                }
+            }
+        }
+        diverged_at
+    }
+
+    /// Makes update `t`, and returns whether the run is still within the divergence bound.
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S, context: &Context, course: &Course, t: u32, goes_on: bool) -> bool {
+        let Self { layout, network, batches: [batch, next], setup, gradient, .. } = self;
+        let Held { weights, velocity, lag, first_sums } = &mut self.states[course.slot.index];
+        let (rates, keeps_velocity) = course.update(t);
+        let rule = Rule { rates, weight_decay: context.weight_decay, keeps_velocity };
+
+        std::mem::swap(network.first_sums(), first_sums);
+        let losses_tame = network.forward(simd, layout, weights, batch, Some(1.0 / setup.batch_size as f32), None);
+        std::mem::swap(network.first_sums(), first_sums);
+
+        let (first, mut next_is_due) = (&layout.layers[0], goes_on);
+        let weights_tame = if setup.projected || setup.averaged {
+            network.store_gradient(simd, layout, batch, gradient, false);
+            let radius = setup.projected.then_some(context.radius);
+            Apply { rule, t, radius, weights, velocity, lag }.run(simd, gradient)
+        } else {
+            let mut squares = splat(simd, 0.0);
+            for (index, layer) in layout.layers.iter().enumerate() {
+                let (weights, velocity) = (&mut weights[layer.span.clone()], &mut velocity[layer.span.clone()]);
+                let mut update = Update { rule, weights, velocity, squares };
+                // Two panels at a time, so that the next forward pass finds them in the cache.
+                let (all, width) = (layer.parts().end, if layer.in_panels { 2 } else { layer.parts().end });
+                for start in (0..all).step_by(width) {
+                    let parts = start..all.min(start + width);
+                    layer.gradient(simd, network.signals(layout, index, batch), parts.clone(), &mut update);
+                    if layer.in_panels && goes_on {
+                        layer.forward(simd, update.weights, next.inputs(), parts, first_sums);
+                        next_is_due = false;
+                    }
+                }
+                squares = update.squares;
+            }
+            is_surely_tame(squares) || floats(weights).iter().all(|weight| is_tame(*weight))
+        };
+        if next_is_due {
+            first_forward(simd, first, weights, next, first_sums);
+        }
+        losses_tame && weights_tame
+    }
+
+    /// Scores states on `entries`. With `gradient`, there is one state, and its gradient is summed too.
+    #[inline(always)]
+    fn score<S: Simd>(&mut self, simd: S, slots: &[Slot], entries: &[Entry], gradient: bool, scores: &mut [Score]) {
+        let Self { layout, network, batches: [batch, _], setup, .. } = self;
+        let share = gradient.then_some(1.0 / entries.len() as f32);
+        for (number, chunk) in entries.chunks(self.evaluation_rows).enumerate() {
+            batch.gather(&setup.data, chunk);
+            for (slot, score) in slots.iter().zip(&mut *scores) {
+                let weights = if setup.averaged { &self.reported } else { &self.states[slot.index].weights };
+                first_forward(simd, &layout.layers[0], weights, batch, network.first_sums());
+                let tame = network.forward(simd, layout, weights, batch, share, Some(score));
+                score.wild |= !tame;
+                if gradient {
+                    network.store_gradient(simd, layout, batch, &mut self.gradient, number > 0);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn first_forward<S: Simd>(simd: S, layer: &Packed, weights: &[Block], batch: &Batch, sums: &mut [Block]) {
+    layer.forward(simd, &weights[layer.span.clone()], batch.inputs(), layer.parts(), sums);
+}
+
+impl Trainer for CpuTrainer {
+    fn room(&self) -> Room {
+        Room { states: self.states.len(), contexts: 1 }
+    }
+
+    fn set_contexts(&mut self, contexts: &[Arc<Context>]) {
+        self.context = contexts.first().cloned();
+    }
+
+    fn load(&mut self, slot: Slot, state: &State) {
+        let (layout, held) = (&self.layout, &mut self.states[slot.index]);
+        if held.weights.is_empty() {
+            let lag = zeros(if self.setup.averaged { layout.blocks } else { 0 });
+            let first_sums = zeros(self.setup.batch_size * layout.layers[0].output_blocks());
+            *held = Held { weights: zeros(layout.blocks), velocity: zeros(layout.blocks), lag, first_sums };
+        }
+        layout.pack(&state.weights, &mut held.weights);
+        layout.pack(&state.velocity, &mut held.velocity);
+        layout.pack(&state.lag, &mut held.lag);
+    }
+
+    fn fork(&mut self, from: Slot, to: Slot) {
+        self.states[to.index] = self.states[from.index].clone();
+    }
+
+    async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
+        let steps = WORK_PER_ADVANCE / courses.len() / self.setup.batch_size / ((self.layout.blocks + 64) * LANES);
+        let last = limit.min(step + steps.max(1) as u32);
+        let diverged_at = dispatch!(self.level, simd => self.train(simd, courses, step + 1, last));
+        Ok(Advanced { step: last, diverged_at })
+    }
+
+    async fn evaluate(&mut self, slots: &[Slot], step: u32, rows: Rows, gradient: bool) -> Result<Vec<Score>> {
+        let (context, mut scores) = (self.context(), vec![Score::default(); slots.len()]);
+        // There is one buffer for the mean of the iterates and one for the gradient, so those states go one by one.
+        let together = if gradient || self.setup.averaged { 1 } else { slots.len().max(1) };
+        for (slots, scores) in slots.chunks(together).zip(scores.chunks_mut(together)) {
+            let held = &self.states[slots[0].index];
+            let parts = floats(&held.weights).iter().zip(floats(&held.lag));
+            for (reported, (weight, lag)) in floats_mut(&mut self.reported).iter_mut().zip(parts) {
+                *reported = weight + lag * lag_share(step);
+            }
+            dispatch!(self.level, simd => self.score(simd, slots, context.split.rows(rows), gradient, scores));
+            scores[0].squared_norms = gradient.then(|| {
+                let weights = if self.setup.averaged { &self.reported } else { &self.states[slots[0].index].weights };
+                let pairs = floats(&self.gradient).iter().zip(floats(weights));
+                pairs.fold((0.0, 0.0), |(slopes, sizes), (gradient, weight)| {
+                    let (weight, decay) = (f64::from(*weight), f64::from(context.weight_decay));
+                    (slopes + (f64::from(*gradient) + decay * weight).powi(2), sizes + weight * weight)
+                })
+            });
+        }
+        Ok(scores)
+    }
+
+    async fn read(&mut self, slot: Slot, step: u32, velocity: bool) -> Result<State> {
+        let held = &self.states[slot.index];
+        let unpack_if = |wanted: bool, blocks| if wanted { self.layout.unpack(blocks) } else { Vec::new() };
+        let (velocity, lag) = (unpack_if(velocity, &held.velocity), unpack_if(self.setup.averaged, &held.lag));
+        Ok(State { step, weights: self.layout.unpack(&held.weights), velocity, lag })
+    }
+}

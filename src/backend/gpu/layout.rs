@@ -1,0 +1,244 @@
+//! How a setup lies in the GPU's buffers, and how much of it fits. `shaders/shared/common.wgsl` describes the fields.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::kernels::Buffer;
+use crate::backend::{Room, Setup};
+use crate::data::{Inputs, Rows};
+use crate::error::{Result, require};
+use crate::experiment::Activation;
+use crate::limits;
+use crate::model::Layer;
+
+pub const GROUP_SIZE: u32 = 64;
+/// The most steps or chunks in one submission. It is also enough to number the layers.
+pub const MOST_TICKS: u32 = 320;
+pub const BLOCK_BYTES: u64 = 16;
+pub const PAGES: usize = 4;
+/// What states and their scratch space may take. WebGPU does not say how much memory a device has.
+const MEMORY_BUDGET: u64 = 1 << 30;
+const MOST_RUNS: u64 = 4096;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuLayer {
+    pub input_blocks: u32,
+    outputs: u32,
+    pub output_blocks: u32,
+    pub value_blocks: u32,
+    weights: u32,
+    values: u32,
+    deltas: u32,
+    activation: u32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Shape {
+    layer_count: u32,
+    pub parameters: u32,
+    row_room: u32,
+    runs_start: u32,
+    run_length: u32,
+    features: u32,
+    constant: u32,
+    averaged: u32,
+    pub norm_parts: u32,
+    data_is_bytes: u32,
+    pub page_rows: u32,
+    padding: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Call {
+    pub runs: u32,
+    pub trees: u32,
+    pub rows: u32,
+    pub first: u32,
+    pub table: u32,
+    pub lag_share: f32,
+    pub padding: [u32; 2],
+}
+
+impl Call {
+    /// The `table` that stands for the training set, drawn from in batches.
+    pub const TRAINING: u32 = 0;
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Run {
+    pub slot: u32,
+    pub tree: u32,
+    pub weight_decay: f32,
+    pub radius: f32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Rule {
+    pub step_size: f32,
+    pub momentum: f32,
+    pub keeps_velocity: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Tree {
+    pub seed: u32,
+    pub sampling: u32,
+    pub tables: [[u32; 2]; 1 + Rows::COUNT],
+}
+
+pub struct Layout {
+    pub shape: Shape,
+    pub layers: Vec<GpuLayer>,
+    pub room: Room,
+    /// The rows of a chunk of an evaluation. They follow from the model alone, and so does the order of the sums.
+    pub chunk_rows: u32,
+    pub buffer_bytes: Vec<(Buffer, u64)>,
+    model: Vec<Layer>,
+}
+
+impl Layout {
+    /// Fails if not even one run fits into buffers of `most_bytes`.
+    pub fn new(setup: &Setup, most_bytes: u64) -> Result<Self> {
+        let model = setup.model.layers();
+        let constant = u32::from(model[0].has_bias());
+        let input_blocks = |layer: &Layer| (layer.inputs as u32 + constant).div_ceil(4);
+        let row_blocks: u32 = model.iter().map(|layer| input_blocks(layer) + layer.outputs.div_ceil(4) as u32).sum();
+        let chunk_rows = ((1 << 17) / row_blocks).clamp(1, 128);
+        let row_room = chunk_rows.max(setup.batch_size as u32);
+
+        let (mut layers, mut parameters, mut run_length) = (Vec::new(), 0, 0);
+        for (index, layer) in model.iter().enumerate() {
+            let output_blocks = layer.outputs.div_ceil(4) as u32;
+            let value_blocks = model.get(index + 1).map_or(output_blocks, input_blocks);
+            layers.push(GpuLayer {
+                input_blocks: input_blocks(layer),
+                outputs: layer.outputs as u32,
+                output_blocks,
+                value_blocks,
+                weights: parameters,
+                values: run_length,
+                deltas: run_length + row_room * value_blocks,
+                activation: match layer.activation {
+                    None => 0,
+                    Some(Activation::Relu) => 1,
+                    Some(Activation::Softplus) => 2,
+                    Some(Activation::Tanh) => 3,
+                    Some(Activation::Gelu) => 4,
+                },
+            });
+            parameters += 4 * input_blocks(layer) * output_blocks;
+            run_length += row_room * (value_blocks + output_blocks);
+        }
+
+        let state = u64::from(parameters) * BLOCK_BYTES;
+        let run_work = u64::from(run_length) * BLOCK_BYTES;
+        let tree_work = u64::from(row_room * (layers[0].input_blocks + 1)) * BLOCK_BYTES;
+        let tables = 8 * setup.split_entries as u64;
+        let megabytes = |bytes: u64| bytes as f64 / 1e6;
+        for (what, bytes) in [("the model", state), ("a batch", run_work + tree_work), ("the list of examples", tables)]
+        {
+            let (needed, most) = (megabytes(bytes), megabytes(most_bytes));
+            require!(bytes <= most_bytes, "{what} takes {needed:.0} MB, and this GPU's buffers hold {most:.0} MB");
+        }
+        let data = &setup.data;
+        let page_rows = most_bytes / data.stored_row_bytes() as u64;
+        let (needed, most) = (megabytes(data.stored().len() as u64), megabytes(PAGES as u64 * most_bytes));
+        require!(
+            data.labels.len() as u64 <= PAGES as u64 * page_rows,
+            "the data takes {needed:.0} MB, and this GPU's buffers hold {most:.0} MB"
+        );
+
+        let has_gradient = setup.projected || setup.measures_gradient;
+        let copies = 2 + 2 * u64::from(setup.averaged) + u64::from(has_gradient);
+        let rules = u64::from(MOST_TICKS) * size_of::<Rule>() as u64;
+        let fitting = most_bytes / state.max(run_work + tree_work).max(rules);
+        let states = (MEMORY_BUDGET / (copies * state + run_work + tree_work)).min(fitting);
+        let states = states.min(setup.most_runs as u64).clamp(1, MOST_RUNS);
+        let trees = (most_bytes.min(MEMORY_BUDGET / 8) / tables).min(setup.most_trees as u64).clamp(1, states);
+
+        let norm_parts = parameters.div_ceil(16 * GROUP_SIZE).min(64);
+        let states_if = |needed: bool| if needed { states * state } else { 0 };
+        let data_is_bytes = matches!(data.inputs, Inputs::Bytes { .. });
+        let mut buffer_bytes = vec![
+            (Buffer::Trees, trees * size_of::<Tree>() as u64),
+            (Buffer::Entries, trees * tables),
+            (Buffer::Scaling, if data_is_bytes { 8 * data.features as u64 } else { 0 }),
+            (Buffer::Runs, states * size_of::<Run>() as u64),
+            (Buffer::Rules, states * rules),
+            (Buffer::Forks, states * 8),
+            (Buffer::Work, trees * tree_work + states * run_work),
+            (Buffer::Weights, states * state),
+            (Buffer::Velocity, states * state),
+            (Buffer::Lag, states_if(setup.averaged)),
+            (Buffer::Reported, states_if(setup.averaged)),
+            (Buffer::Gradient, states_if(has_gradient)),
+            (Buffer::Norms, states * u64::from(norm_parts) * 8),
+            (Buffer::Scores, states * u64::from(chunk_rows) * BLOCK_BYTES),
+            (Buffer::Status, 4 + states * 4),
+        ];
+        let page_bytes = page_rows * data.stored_row_bytes() as u64;
+        let page = |page: usize| (data.stored().len() as u64).saturating_sub(page as u64 * page_bytes).min(page_bytes);
+        buffer_bytes.extend((0..PAGES).map(|index| (Buffer::Page(index), page(index))));
+
+        let shape = Shape {
+            layer_count: layers.len() as u32,
+            parameters,
+            row_room,
+            runs_start: (trees * tree_work / BLOCK_BYTES) as u32,
+            run_length,
+            features: data.features as u32,
+            constant,
+            averaged: setup.averaged.into(),
+            norm_parts,
+            data_is_bytes: data_is_bytes.into(),
+            page_rows: page_rows as u32,
+            padding: 0,
+        };
+        let room = Room { states: states as usize, contexts: trees as usize };
+        Ok(Self { shape, layers, room, chunk_rows, buffer_bytes, model })
+    }
+
+    /// The most loop iterations that any one invocation makes, give or take a few hundred.
+    pub fn longest_loops(&self) -> u32 {
+        let layers = self.layers.iter().map(|layer| layer.input_blocks.max(3 * layer.output_blocks));
+        layers.fold(self.shape.row_room, u32::max)
+    }
+
+    pub fn shape_uniform(&self) -> Vec<u8> {
+        let mut layers = self.layers.clone();
+        layers.resize(limits::HIDDEN_LAYERS + 1, GpuLayer::zeroed());
+        [bytemuck::bytes_of(&self.shape), bytemuck::cast_slice(&layers)].concat()
+    }
+
+    pub fn state_bytes(&self) -> u64 {
+        u64::from(self.shape.parameters) * BLOCK_BYTES
+    }
+
+    /// Visits each parameter's index in the model's order, and its index here.
+    fn for_each_parameter(&self, mut visit: impl FnMut(usize, usize)) {
+        for (layer, packed) in self.model.iter().zip(&self.layers) {
+            let (start, row) = (4 * packed.weights as usize, 4 * packed.output_blocks as usize);
+            layer.for_each_parameter(|index, output, input| visit(index, start + input * row + output));
+        }
+    }
+
+    /// No parameters at all means zeros.
+    pub fn pack(&self, parameters: &[f32]) -> Vec<f32> {
+        let mut packed = vec![0.0; 4 * self.shape.parameters as usize];
+        if !parameters.is_empty() {
+            self.for_each_parameter(|index, place| packed[place] = parameters[index]);
+        }
+        packed
+    }
+
+    pub fn unpack(&self, packed: &[f32]) -> Vec<f32> {
+        let mut parameters = vec![0.0; self.model.last().map_or(0, |layer| layer.bias.end)];
+        self.for_each_parameter(|index, place| parameters[index] = packed[place]);
+        parameters
+    }
+}

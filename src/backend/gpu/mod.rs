@@ -1,0 +1,276 @@
+//! The GPU backend, and the only code that touches wgpu's compute side. It opens a device of its own.
+
+mod buffers;
+mod kernels;
+mod layout;
+mod pacer;
+mod program;
+mod trainer;
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use web_time::Instant;
+
+pub use self::kernels::shader_sources;
+use self::kernels::{Access, SHADERS};
+use self::layout::{Layout, MOST_TICKS};
+use self::trainer::GpuTrainer;
+use super::{DeviceInfo, DeviceKind, Setup};
+use crate::error::{Error, Result, require};
+
+/// The alignment that dynamic offsets may always have.
+const NUMBER_BYTES: u32 = 256;
+/// Keeps every offset within the shaders' 32 bits.
+const MOST_BUFFER_BYTES: u64 = 1 << 30;
+/// Older versions of the lavapipe driver silently end an invocation's loops after 65,535 iterations in all.
+const MOST_SOFTWARE_LOOPS: u32 = 60_000;
+
+/// Work given to a GPU.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GpuCounts {
+    pub dispatches: u64,
+    pub submissions: u64,
+    pub uploads: u64,
+    pub readbacks: u64,
+}
+
+/// The adapters that can run compute shaders, best first.
+pub(super) async fn adapters() -> Vec<(DeviceInfo, wgpu::Adapter)> {
+    let descriptor = wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::PRIMARY,
+        flags: wgpu::InstanceFlags::empty(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    };
+    let instance = wgpu::Instance::new(descriptor.with_env());
+    let mut adapters = if cfg!(target_arch = "wasm32") {
+        // A browser offers one adapter, and by default the one that saves power.
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        instance.request_adapter(&options).await.into_iter().collect()
+    } else {
+        instance.enumerate_adapters(wgpu::Backends::PRIMARY).await
+    };
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        wgpu::DeviceType::DiscreteGpu => 0,
+        wgpu::DeviceType::IntegratedGpu => 1,
+        wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
+        wgpu::DeviceType::Cpu => 3,
+    });
+    let describe = |(index, adapter): (usize, wgpu::Adapter)| {
+        let info = adapter.get_info();
+        let kind = if info.device_type == wgpu::DeviceType::Cpu { DeviceKind::SoftwareGpu } else { DeviceKind::Gpu };
+        let interface =
+            if info.backend == wgpu::Backend::BrowserWebGpu { "WebGPU".into() } else { format!("{:?}", info.backend) };
+        let name = if info.name.is_empty() { interface } else { format!("{}, {interface}", info.name) };
+        (DeviceInfo { id: format!("gpu:{index}"), kind, name }, adapter)
+    };
+    adapters.into_iter().enumerate().map(describe).collect()
+}
+
+pub(crate) struct Gpu {
+    pub info: DeviceInfo,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    /// The layout of group 0, which all kernels share.
+    uniforms: wgpu::BindGroupLayout,
+    /// By [`kernels::Kernel`], each with the layout of its group 1.
+    pipelines: Vec<(wgpu::ComputePipeline, wgpu::BindGroupLayout)>,
+    /// 0, 1, 2…, a dynamic offset apart.
+    numbers: wgpu::Buffer,
+    most_buffer_bytes: u64,
+    latency: Duration,
+    /// The first error that the device reported.
+    fault: Arc<OnceLock<String>>,
+    counts: Cell<GpuCounts>,
+}
+
+impl Gpu {
+    /// With `buffer_bytes`, the device gets WebGPU's default limits and no larger buffers.
+    pub(super) async fn open(info: DeviceInfo, adapter: &wgpu::Adapter, buffer_bytes: Option<u64>) -> Result<Self> {
+        let mut required_limits = wgpu::Limits::defaults();
+        if buffer_bytes.is_none() {
+            let offered = adapter.limits();
+            required_limits.max_buffer_size = offered.max_buffer_size.min(MOST_BUFFER_BYTES);
+            required_limits.max_storage_buffer_binding_size =
+                offered.max_storage_buffer_binding_size.min(required_limits.max_buffer_size);
+        }
+        let most_buffer_bytes = required_limits.max_storage_buffer_binding_size.min(buffer_bytes.unwrap_or(u64::MAX));
+        let descriptor = wgpu::DeviceDescriptor { label: Some("training"), required_limits, ..Default::default() };
+        let opened = adapter.request_device(&descriptor).await;
+        let (device, queue) = opened.map_err(|error| Error::Failure(format!("{} did not open: {error}", info.name)))?;
+
+        let fault = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (fault.clone(), fault.clone());
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
+        device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("it was lost ({message})"))));
+
+        let uniform = |dynamic| (wgpu::BufferBindingType::Uniform, dynamic);
+        let uniforms = bind_group_layout(&device, [false, false, true, true].map(uniform).into_iter());
+        let pipelines = SHADERS.iter().map(|shader| pipeline(&device, &uniforms, shader)).collect();
+        let numbers = create_buffer(&device, (MOST_TICKS * NUMBER_BYTES).into(), wgpu::BufferUsages::UNIFORM);
+        let mut gpu = Self {
+            info,
+            device,
+            queue,
+            uniforms,
+            pipelines,
+            numbers,
+            most_buffer_bytes: most_buffer_bytes / layout::BLOCK_BYTES * layout::BLOCK_BYTES,
+            latency: Duration::from_millis(200),
+            fault,
+            counts: Cell::default(),
+        };
+        let numbers: Vec<u32> = (0..MOST_TICKS).flat_map(|number| [number; NUMBER_BYTES as usize / 4]).collect();
+        gpu.upload(&gpu.numbers, 0, &numbers);
+        for _ in 0..2 {
+            let started = Instant::now();
+            gpu.submit(gpu.encoder(), &[(&gpu.numbers, 0, 4)]).await?;
+            gpu.latency = gpu.latency.min(started.elapsed());
+        }
+        Ok(gpu)
+    }
+
+    pub fn counts(&self) -> GpuCounts {
+        self.counts.get()
+    }
+
+    pub fn check_room(&self, setup: &Setup) -> Result<()> {
+        self.layout(setup).map(drop)
+    }
+
+    pub fn trainer(&self, setup: &Arc<Setup>) -> Result<GpuTrainer<'_>> {
+        Ok(GpuTrainer::new(self, setup.clone(), self.layout(setup)?))
+    }
+
+    fn layout(&self, setup: &Setup) -> Result<Layout> {
+        let layout = Layout::new(setup, self.most_buffer_bytes)?;
+        require!(
+            self.info.kind == DeviceKind::Gpu || layout.longest_loops() <= MOST_SOFTWARE_LOOPS,
+            "a software GPU cannot be trusted with batches over {MOST_SOFTWARE_LOOPS} or with layers this wide"
+        );
+        Ok(layout)
+    }
+
+    fn count(&self, add: impl FnOnce(&mut GpuCounts)) {
+        let mut counts = self.counts.get();
+        add(&mut counts);
+        self.counts.set(counts);
+    }
+
+    fn upload<T: bytemuck::NoUninit>(&self, buffer: &wgpu::Buffer, offset: u64, values: &[T]) {
+        self.count(|counts| counts.uploads += 1);
+        self.queue.write_buffer(buffer, offset, bytemuck::cast_slice(values));
+    }
+
+    fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+
+    /// Submits the commands, and waits for the given (buffer, offset, length) ranges as they are afterwards.
+    async fn submit(
+        &self,
+        mut encoder: wgpu::CommandEncoder,
+        reads: &[(&wgpu::Buffer, u64, u64)],
+    ) -> Result<Vec<Vec<u32>>> {
+        let mut pending = Vec::new();
+        for &(buffer, offset, size) in reads {
+            let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+            let staging = self.device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size,
+                usage,
+                mapped_at_creation: false,
+            });
+            encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, size);
+            pending.push(staging);
+        }
+        self.count(|counts| {
+            counts.submissions += 1;
+            counts.readbacks += reads.len() as u64;
+        });
+        self.queue.submit([encoder.finish()]);
+        self.check()?;
+
+        let map = |staging: &wgpu::Buffer| {
+            let (sender, mapped) = futures_channel::oneshot::channel();
+            staging.map_async(wgpu::MapMode::Read, .., |result| drop(sender.send(result)));
+            mapped
+        };
+        let mappings: Vec<_> = pending.iter().map(map).collect();
+        if !reads.is_empty() {
+            // wgpu panics if the device is lost during the wait.
+            let waited = catch_unwind(AssertUnwindSafe(|| self.device.poll(wgpu::PollType::wait_indefinitely())));
+            waited.map_err(|_| self.failure("it was lost"))?.map_err(|error| self.failure(error))?;
+        }
+        let mut results = Vec::new();
+        for (staging, mapped) in pending.iter().zip(mappings) {
+            mapped.await.map_err(|error| self.failure(error))?.map_err(|error| self.failure(error))?;
+            results.push(bytemuck::pod_collect_to_vec(
+                &staging.get_mapped_range(..).map_err(|error| self.failure(error))?,
+            ));
+            staging.destroy();
+        }
+        self.check().map(|()| results)
+    }
+
+    fn check(&self) -> Result<()> {
+        self.fault.get().map_or(Ok(()), |fault| Err(self.failure(fault)))
+    }
+
+    /// Prefers the device's own report to its consequences.
+    fn failure(&self, consequence: impl std::fmt::Display) -> Error {
+        let cause = self.fault.get().cloned().unwrap_or_else(|| consequence.to_string());
+        Error::Failure(format!("the GPU ({}) failed: {}", self.info.name, cause.trim()))
+    }
+}
+
+/// Sizes are rounded up to what any binding needs, so a buffer that is not used can be of size 0.
+fn create_buffer(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    let usage = usage | wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::COPY_SRC;
+    let size = size.max(1).next_multiple_of(layout::BLOCK_BYTES);
+    device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+}
+
+/// Each binding is a type, and whether it has a dynamic offset.
+fn bind_group_layout(
+    device: &wgpu::Device,
+    bindings: impl Iterator<Item = (wgpu::BufferBindingType, bool)>,
+) -> wgpu::BindGroupLayout {
+    let entry = |((ty, has_dynamic_offset), binding)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None },
+        count: None,
+    };
+    let entries: Vec<_> = bindings.zip(0..).map(entry).collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+}
+
+fn pipeline(
+    device: &wgpu::Device,
+    uniforms: &wgpu::BindGroupLayout,
+    shader: &kernels::Shader,
+) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
+    let label = Some(shader.name);
+    let storage =
+        |access: &Access| (wgpu::BufferBindingType::Storage { read_only: matches!(access, Access::Read(_)) }, false);
+    let own = bind_group_layout(device, shader.bindings.iter().map(storage));
+    let bind_group_layouts = &[Some(uniforms), Some(&own)];
+    let layout =
+        device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { label, bind_group_layouts, immediate_size: 0 });
+    let source = wgpu::ShaderSource::Wgsl(shader.source.into());
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: Some(&layout),
+        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+        entry_point: None,
+        compilation_options: Default::default(),
+        cache: None,
+    });
+    (pipeline, own)
+}

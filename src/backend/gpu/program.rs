@@ -1,0 +1,71 @@
+//! The dispatches of a step and of an evaluation, as data.
+
+use super::kernels::Kernel;
+use super::layout::{Call, GROUP_SIZE, Layout};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch {
+    pub kernel: Kernel,
+    pub layer: u32,
+    pub invocations: u32,
+}
+
+pub struct Program<'a> {
+    pub layout: &'a Layout,
+    pub call: Call,
+}
+
+impl Program<'_> {
+    /// One step of every run. With one hidden layer and no projection, that is five dispatches.
+    pub fn step(&self, projected: bool) -> Vec<Dispatch> {
+        let ending = match projected {
+            true => vec![self.on_tiles(Kernel::Gradient), self.norm(), self.on_blocks(Kernel::Project)],
+            false => vec![self.on_tiles(Kernel::Update)],
+        };
+        [self.forward(), self.backward(), ending].concat()
+    }
+
+    /// One chunk of an evaluation.
+    pub fn chunk(&self, gradient: bool) -> Vec<Dispatch> {
+        let mut dispatches = self.forward();
+        if gradient {
+            dispatches.extend(self.backward());
+            dispatches.push(self.on_tiles(Kernel::Gradient));
+        }
+        dispatches.push(self.on_runs(Kernel::Score, 0, self.call.rows));
+        dispatches
+    }
+
+    pub fn norm(&self) -> Dispatch {
+        self.on_runs(Kernel::Norm, 0, self.layout.shape.norm_parts * GROUP_SIZE)
+    }
+
+    /// A kernel with an invocation for each block of parameters.
+    pub fn on_blocks(&self, kernel: Kernel) -> Dispatch {
+        self.on_runs(kernel, 0, self.layout.shape.parameters)
+    }
+
+    fn on_tiles(&self, kernel: Kernel) -> Dispatch {
+        self.on_runs(kernel, 0, self.layout.shape.parameters / 4)
+    }
+
+    fn on_runs(&self, kernel: Kernel, layer: usize, each: u32) -> Dispatch {
+        Dispatch { kernel, layer: layer as u32, invocations: self.call.runs * each }
+    }
+
+    fn forward(&self) -> Vec<Dispatch> {
+        let (layers, Call { trees, rows, .. }) = (&self.layout.layers, self.call);
+        let gather =
+            Dispatch { kernel: Kernel::Gather, layer: 0, invocations: trees * rows * (layers[0].input_blocks + 1) };
+        let layer = |index: usize| self.on_runs(Kernel::Forward, index, rows.div_ceil(4) * layers[index].value_blocks);
+        [gather].into_iter().chain((0..layers.len()).map(layer)).collect()
+    }
+
+    fn backward(&self) -> Vec<Dispatch> {
+        let (layers, rows) = (&self.layout.layers, self.call.rows);
+        let last_hidden = layers.len().checked_sub(2);
+        let loss = self.on_runs(Kernel::Loss, 0, rows * last_hidden.map_or(1, |index| layers[index].output_blocks));
+        let layer = |index: usize| self.on_runs(Kernel::Backward, index, rows * layers[index].output_blocks);
+        [loss].into_iter().chain((0..last_hidden.unwrap_or(0)).rev().map(layer)).collect()
+    }
+}

@@ -1,0 +1,207 @@
+//! Trains on the GPU. Every dispatch covers all runs, and one submission holds many steps.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use web_time::Instant;
+
+use super::Gpu;
+use super::buffers::Buffers;
+use super::kernels::{Buffer, Kernel};
+use super::layout::{BLOCK_BYTES, Call, Layout, Rule, Run, Tree};
+use super::pacer::Pacer;
+use super::program::{Dispatch, Program};
+use crate::backend::{Advanced, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
+use crate::data::{Entry, Rows};
+use crate::error::Result;
+use crate::experiment::Sampling;
+
+pub(crate) struct GpuTrainer<'a> {
+    gpu: &'a Gpu,
+    setup: Arc<Setup>,
+    layout: Layout,
+    buffers: Buffers<'a>,
+    contexts: Vec<Arc<Context>>,
+    /// Slots to copy from and to, all at once, before the next use of any.
+    forks: Vec<[u32; 2]>,
+    step_pacer: Pacer,
+    /// For evaluations without and with the gradient.
+    chunk_pacers: [Pacer; 2],
+}
+
+impl<'a> GpuTrainer<'a> {
+    pub(super) fn new(gpu: &'a Gpu, setup: Arc<Setup>, layout: Layout) -> Self {
+        let (buffers, pacer) = (Buffers::new(gpu, &setup, &layout), || Pacer::new(gpu.latency));
+        let (step_pacer, chunk_pacers) = (pacer(), [pacer(), pacer()]);
+        Self { gpu, setup, layout, buffers, contexts: Vec::new(), forks: Vec::new(), step_pacer, chunk_pacers }
+    }
+
+    fn upload<T: bytemuck::NoUninit>(&self, name: Buffer, values: &[T]) {
+        self.gpu.upload(self.buffers.get(name), 0, values);
+    }
+
+    async fn make_forks(&mut self) -> Result<()> {
+        if !self.forks.is_empty() {
+            self.upload(Buffer::Forks, &self.forks);
+            let call = Call { runs: self.forks.len() as u32, ..Call::zeroed() };
+            let fork = Program { layout: &self.layout, call }.on_blocks(Kernel::Fork);
+            self.gpu.submit(self.buffers.record(call, &[(0..1, &[fork])]), &[]).await?;
+            self.forks.clear();
+        }
+        Ok(())
+    }
+
+    /// Makes `slots` the runs of the next calls.
+    async fn select(&mut self, slots: &[Slot]) -> Result<Call> {
+        self.make_forks().await?;
+        let run = |slot: &Slot| {
+            let Context { weight_decay, radius, .. } = *self.contexts[slot.context];
+            Run { slot: slot.index as u32, tree: slot.context as u32, weight_decay, radius }
+        };
+        self.upload(Buffer::Runs, &slots.iter().map(run).collect::<Vec<_>>());
+        Ok(Call { runs: slots.len() as u32, trees: self.contexts.len() as u32, ..Call::zeroed() })
+    }
+
+    /// Submits a call of so many `ticks`. Returns the runs' steps of divergence, then the start of each buffer in `reads`.
+    async fn submit(
+        &self,
+        call: Call,
+        ticks: u32,
+        lists: &[(Range<u32>, &[Dispatch])],
+        reads: &[(Buffer, u64)],
+    ) -> Result<Vec<Vec<u32>>> {
+        let mut status = vec![u32::MAX; 1 + call.runs as usize];
+        status[0] = 0;
+        self.upload(Buffer::Status, &status);
+        let reads = [(Buffer::Status, 4 * status.len() as u64)].into_iter().chain(reads.iter().copied());
+        let reads: Vec<_> = reads.map(|(name, size)| (self.buffers.get(name), 0, size)).collect();
+        let mut results = self.gpu.submit(self.buffers.record(call, lists), &reads).await?;
+        match results[0].remove(0) {
+            done if done == ticks => Ok(results),
+            done => Err(self.gpu.failure(format!("it stopped after {done} of {ticks} steps"))),
+        }
+    }
+}
+
+impl Trainer for GpuTrainer<'_> {
+    fn room(&self) -> Room {
+        self.layout.room
+    }
+
+    fn set_contexts(&mut self, contexts: &[Arc<Context>]) {
+        let (mut trees, mut entries) = (Vec::new(), Vec::<Entry>::new());
+        for split in contexts.iter().map(|context| &context.split) {
+            let sampling = match split.sampling {
+                Sampling::Uniform => 0,
+                Sampling::Shuffle => 1,
+                Sampling::InOrder => 2,
+            };
+            let mut tree = Tree { seed: split.seed, sampling, ..Tree::zeroed() };
+            for (place, table) in tree.tables.iter_mut().zip([&split.train].into_iter().chain(&split.evaluated)) {
+                *place = [entries.len() as u32, table.len() as u32];
+                entries.extend(table);
+            }
+            trees.push(tree);
+        }
+        self.upload(Buffer::Trees, &trees);
+        self.upload(Buffer::Entries, &entries);
+        self.contexts = contexts.to_vec();
+    }
+
+    fn load(&mut self, slot: Slot, state: &State) {
+        let offset = slot.index as u64 * self.layout.state_bytes();
+        let load = |name, values| self.gpu.upload(self.buffers.get(name), offset, &self.layout.pack(values));
+        load(Buffer::Weights, &state.weights);
+        if !state.velocity.is_empty() {
+            load(Buffer::Velocity, &state.velocity);
+        }
+        if self.setup.averaged {
+            load(Buffer::Lag, &state.lag);
+        }
+    }
+
+    fn fork(&mut self, from: Slot, to: Slot) {
+        self.forks.push([from.index as u32, to.index as u32]);
+    }
+
+    async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
+        let call = self.select(&courses.iter().map(|course| course.slot).collect::<Vec<_>>()).await?;
+        let call = Call { rows: self.setup.batch_size as u32, first: step + 1, table: Call::TRAINING, ..call };
+        let ticks = self.step_pacer.ticks(call.runs).min(limit - step);
+        let rule = |course: &Course, t: u32| {
+            let (rates, keeps) = course.update(t);
+            Rule { step_size: rates.step_size, momentum: rates.momentum, keeps_velocity: keeps.into() }
+        };
+        let rules = (step + 1..=step + ticks).flat_map(|t| courses.iter().map(move |course| rule(course, t)));
+        self.upload(Buffer::Rules, &rules.collect::<Vec<_>>());
+
+        let (dispatches, started) = (Program { layout: &self.layout, call }.step(self.setup.projected), Instant::now());
+        let status = self.submit(call, ticks, &[(0..ticks, &dispatches)], &[]).await?.remove(0);
+        self.step_pacer.record(call.runs, ticks, started.elapsed());
+        let diverged_at = status.into_iter().map(|step| (step != u32::MAX).then_some(step)).collect();
+        Ok(Advanced { step: step + ticks, diverged_at })
+    }
+
+    async fn evaluate(&mut self, slots: &[Slot], step: u32, rows: Rows, gradient: bool) -> Result<Vec<Score>> {
+        let (chunk_rows, parts) = (self.layout.chunk_rows, self.layout.shape.norm_parts);
+        let call = self.select(slots).await?;
+        let mut call = Call { rows: chunk_rows, table: 1 + rows.index() as u32, lag_share: lag_share(step), ..call };
+        let longest = slots.iter().map(|slot| self.contexts[slot.context].split.rows(rows).len()).max().unwrap_or(0);
+        let chunks = (longest as u32).div_ceil(chunk_rows);
+        let program = Program { layout: &self.layout, call };
+        let (average, chunk, norm) = ([program.on_blocks(Kernel::Average)], program.chunk(gradient), [program.norm()]);
+        let reads = [
+            (Buffer::Scores, u64::from(call.runs * chunk_rows) * BLOCK_BYTES),
+            (Buffer::Norms, u64::from(call.runs * parts) * 8),
+        ];
+
+        let mut results = Vec::new();
+        while call.first < chunks {
+            let ticks = self.chunk_pacers[usize::from(gradient)].ticks(call.runs).min(chunks - call.first);
+            let (is_last, once_if, started) =
+                (call.first + ticks == chunks, |wanted| 0..u32::from(wanted), Instant::now());
+            let lists = [
+                (once_if(call.first == 0 && self.setup.averaged), &average[..]),
+                (0..ticks, &chunk),
+                (once_if(is_last && gradient), &norm),
+            ];
+            let reads = if is_last { &reads[..1 + usize::from(gradient)] } else { &[] };
+            results = self.submit(call, ticks, &lists, reads).await?;
+            self.chunk_pacers[usize::from(gradient)].record(call.runs, ticks, started.elapsed());
+            call.first += ticks;
+        }
+
+        let score = |run: usize| {
+            let [loss, correct, wild, _] = column_sums(&results[1], run, chunk_rows);
+            let norms = results.get(2).map(|norms| column_sums(norms, run, parts));
+            Score {
+                loss,
+                correct,
+                wild: wild > 0.0,
+                squared_norms: norms.map(|[weights, gradient]| (gradient, weights)),
+            }
+        };
+        Ok((0..slots.len()).map(score).collect())
+    }
+
+    async fn read(&mut self, slot: Slot, step: u32, velocity: bool) -> Result<State> {
+        self.make_forks().await?;
+        let size = self.layout.state_bytes();
+        let parts = [(Buffer::Weights, true), (Buffer::Velocity, velocity), (Buffer::Lag, self.setup.averaged)];
+        let wanted = parts.iter().filter(|(_, wanted)| *wanted);
+        let reads: Vec<_> = wanted.map(|(name, _)| (self.buffers.get(*name), slot.index as u64 * size, size)).collect();
+        let mut results = self.gpu.submit(self.gpu.encoder(), &reads).await?;
+        let [weights, velocity, lag] = parts.map(|(_, wanted)| match wanted {
+            true => self.layout.unpack(bytemuck::cast_slice(&results.remove(0))),
+            false => Vec::new(),
+        });
+        Ok(State { step, weights, velocity, lag })
+    }
+}
+
+/// Adds up one run's rows of a table of f32 with `N` columns.
+fn column_sums<const N: usize>(words: &[u32], run: usize, rows: u32) -> [f64; N] {
+    let own = &words.as_chunks::<N>().0[run * rows as usize..][..rows as usize];
+    std::array::from_fn(|column| own.iter().map(|row| f64::from(f32::from_bits(row[column]))).sum())
+}

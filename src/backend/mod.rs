@@ -1,0 +1,141 @@
+//! The devices that train, and the coarse interface that lets each fuse its work in its own way.
+
+pub(crate) mod cpu;
+mod device;
+pub(crate) mod gpu;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::device::{Device, DeviceChoice, DeviceInfo, DeviceKind};
+pub use self::gpu::{GpuCounts, shader_sources};
+use crate::data::{Dataset, Rows, Split};
+use crate::error::Result;
+use crate::experiment::{Rates, Schedule};
+use crate::model::Model;
+
+/// What runs must have in common to be trained side by side.
+#[derive(Debug)]
+pub(crate) struct Setup {
+    pub data: Arc<Dataset>,
+    pub model: Model,
+    pub batch_size: usize,
+    pub projected: bool,
+    pub averaged: bool,
+    pub measures_gradient: bool,
+    /// The most runs and trees that could be under way at once.
+    pub most_runs: usize,
+    pub most_trees: usize,
+    /// A bound on the entries of any one [`Split`].
+    pub split_entries: usize,
+}
+
+/// What the runs of one tree have in common.
+#[derive(Debug)]
+pub(crate) struct Context {
+    pub split: Split,
+    pub weight_decay: f32,
+    /// Read only if the setup is projected.
+    pub radius: f32,
+}
+
+/// A run between two steps, with parameters in the model's order, and so the same from every backend.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct State {
+    /// The number of updates made.
+    pub step: u32,
+    pub weights: Vec<f32>,
+    /// Empty if the next update has no momentum.
+    pub velocity: Vec<f32>,
+    /// The sum over all iterates of their distance from `weights`. Empty unless the setup is averaged.
+    /// It stays small where a plain sum of iterates would lose its digits.
+    pub lag: Vec<f32>,
+}
+
+impl State {
+    /// The weights that results are measured at: the last iterate, or the mean of all.
+    pub fn into_reported(mut self) -> Vec<f32> {
+        let share = lag_share(self.step);
+        self.weights.iter_mut().zip(&self.lag).for_each(|(weight, lag)| *weight += lag * share);
+        self.weights
+    }
+}
+
+/// The mean of the iterates is the weights plus this share of the lag.
+fn lag_share(step: u32) -> f32 {
+    1.0 / (step + 1) as f32
+}
+
+/// A velocity below this is set to zero, before it turns denormal and slow.
+const LEAST_VELOCITY: f32 = 1e-30;
+
+/// A place for one state on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Slot {
+    pub index: usize,
+    /// Its place among the contexts given to [`Trainer::set_contexts`].
+    pub context: usize,
+}
+
+/// A state, and the schedule that it follows up to step `end`.
+#[derive(Clone, Copy)]
+pub(crate) struct Course<'a> {
+    pub slot: Slot,
+    pub schedule: &'a Schedule,
+    pub end: u32,
+    /// Whether any run reads the velocity after `end`.
+    pub leaves_velocity: bool,
+}
+
+impl Course<'_> {
+    /// The rates of update `t`, and whether the update after it reads the velocity.
+    pub fn update(&self, t: u32) -> (Rates, bool) {
+        let keeps = if t == self.end { self.leaves_velocity } else { self.schedule.at(t + 1).momentum != 0.0 };
+        (self.schedule.at(t), keeps)
+    }
+}
+
+pub(crate) struct Advanced {
+    /// The step that every course has reached.
+    pub step: u32,
+    /// For each course, the first step at which a loss or a weight passed the divergence bound.
+    pub diverged_at: Vec<Option<u32>>,
+}
+
+/// Sums over a table of rows.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Score {
+    pub loss: f64,
+    pub correct: f64,
+    /// Whether any loss passed the divergence bound.
+    pub wild: bool,
+    /// The squared norms of the objective's gradient and of the weights, if asked for.
+    pub squared_norms: Option<(f64, f64)>,
+}
+
+/// How much a trainer holds at once.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Room {
+    pub states: usize,
+    pub contexts: usize,
+}
+
+/// Trains the runs of one [`Setup`]. All states that it holds are at the same step.
+pub(crate) trait Trainer {
+    fn room(&self) -> Room;
+
+    fn set_contexts(&mut self, contexts: &[Arc<Context>]);
+
+    fn load(&mut self, slot: Slot, state: &State);
+
+    fn fork(&mut self, from: Slot, to: Slot);
+
+    /// Makes the updates after `step`: one at least, none past `limit`, and only as many as take a moment.
+    async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced>;
+
+    /// Scores the reported weights of each slot.
+    async fn evaluate(&mut self, slots: &[Slot], step: u32, rows: Rows, gradient: bool) -> Result<Vec<Score>>;
+
+    async fn read(&mut self, slot: Slot, step: u32, velocity: bool) -> Result<State>;
+}

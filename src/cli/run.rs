@@ -1,0 +1,91 @@
+//! `sgdem run`.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{RunOptions, note, print, report};
+use crate::backend::Device;
+use crate::error::{Result, bad_input};
+use crate::figure;
+use crate::results::{Claim, Folder, Results, Verdict};
+use crate::sweep::{Event, Plan};
+
+const BAR_LENGTH: u64 = 10_000;
+
+pub(super) fn run(options: &RunOptions) -> Result<()> {
+    let target = &options.target;
+    let (experiment, name) = target.load()?;
+    let plan = Plan::new(&experiment, target.data_dir.as_deref())?;
+    let device = pollster::block_on(Device::open(&target.device, target.threads))?;
+
+    let numbered = (1..)
+        .map(|number| Path::new("results").join(if number == 1 { name.clone() } else { format!("{name}-{number}") }));
+    for path in options.out.clone().into_iter().chain(numbered) {
+        let (results, verdict) = match Folder::claim(&path, &plan.outline, options.save_weights)? {
+            Claim::Taken(_) if options.out.is_none() => continue,
+            Claim::Taken(reason) => return Err(bad_input!("{} {reason}; give another `--out`", path.display())),
+            Claim::Finished(results) => {
+                note(format!(
+                    "{} already holds these results, from {}. Nothing was recomputed.",
+                    path.display(),
+                    results.device
+                ));
+                let verdict = Verdict::new(&results);
+                (*results, verdict)
+            }
+            Claim::Free(folder) => {
+                let results = train(&plan, &device, options.save_weights.then_some(&folder))?;
+                let verdict = Verdict::new(&results);
+                folder.finish(&experiment, &results, &verdict, &figure::to_svg(&results, &verdict))?;
+                (results, verdict)
+            }
+        };
+        return show(&results, &verdict, path);
+    }
+    unreachable!("the numbered names never end")
+}
+
+fn train(plan: &Plan, device: &Device, weights_folder: Option<&Folder>) -> Result<Results> {
+    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}, {eta} left").expect("a valid template");
+    let bar = ProgressBar::new(BAR_LENGTH).with_style(style);
+    let (mut results, mut saved) = (None, Ok(()));
+    let trained = pollster::block_on(plan.run(device, weights_folder.is_some(), |event| {
+        match (&event, weights_folder) {
+            (Event::Started { outline, device }, _) => bar.suspend(|| {
+                note(format!("Training {} runs ({}) on the {device}", outline.runs(), outline.description));
+                outline.notes.iter().for_each(note);
+            }),
+            (Event::Finished { runs, weights: Some(weights), .. }, Some(folder)) => {
+                saved = runs.iter().try_for_each(|run| folder.write_weights(*run, weights));
+            }
+            _ => {}
+        }
+        Results::absorb(&mut results, event);
+        if let Some(results) = &results {
+            let position = (results.progress() * BAR_LENGTH as f64) as u64;
+            if position != bar.position() || position == 0 {
+                bar.set_message(format!("{} of {} runs", results.finished, results.outline.runs()));
+                bar.set_position(position);
+            }
+        }
+        if saved.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }));
+    bar.finish_and_clear();
+    trained.and(saved)?;
+    let results = results.expect("a sweep starts with an event");
+    let (computed, requested) = (results.steps_computed, results.outline.steps_requested);
+    note(format!(
+        "Done in {:.1} s. It took {computed} steps, for {requested} requested.",
+        results.seconds.unwrap_or_default()
+    ));
+    Ok(results)
+}
+
+fn show(results: &Results, verdict: &Verdict, path: PathBuf) -> Result<()> {
+    let title = if results.outline.title.is_empty() { String::new() } else { format!("{}\n\n", results.outline.title) };
+    let figure = path.join("figure.svg");
+    print(format!("{title}{}\n\n{verdict}\n", report::summary(results)))?;
+    print(format!("The results are in {}, and the figure is {}", path.display(), figure.display()))
+}

@@ -1,0 +1,128 @@
+//! What every reader produces: labelled examples as they were stored, in the parts that the source gave them.
+
+use std::fmt;
+
+use crate::error::{Result, require};
+use crate::limits;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageShape {
+    pub height: usize,
+    pub width: usize,
+    pub channels: usize,
+}
+
+/// The shape of one example. An image's features run by row, then column, then channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    Flat(usize),
+    Image(ImageShape),
+}
+
+impl Shape {
+    pub fn features(self) -> usize {
+        match self {
+            Self::Flat(features) => features,
+            Self::Image(image) => image.height * image.width * image.channels,
+        }
+    }
+
+    pub fn check_room_for(self, examples: usize) -> Result<()> {
+        require!(
+            (examples as u64).saturating_mul(self.features() as u64) <= limits::DATA_VALUES,
+            "{examples} examples of {self} are over the limit of {} values; for images, set a smaller `image_size`",
+            limits::DATA_VALUES
+        );
+        Ok(())
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Flat(features) => write!(formatter, "{features} features"),
+            Self::Image(ImageShape { height, width, channels: 1 }) => write!(formatter, "{width}×{height} pixels"),
+            Self::Image(ImageShape { height, width, channels }) => {
+                write!(formatter, "{width}×{height}×{channels} pixels")
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Values {
+    Bytes(Vec<u8>),
+    Floats(Vec<f32>),
+}
+
+impl Values {
+    pub fn into_floats(self) -> Vec<f32> {
+        match self {
+            Self::Bytes(bytes) => bytes.into_iter().map(f32::from).collect(),
+            Self::Floats(floats) => floats,
+        }
+    }
+}
+
+pub(super) struct Examples {
+    pub shape: Shape,
+    pub values: Values,
+    /// The name of each example's class.
+    pub labels: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    Train,
+    Validation,
+    Test,
+}
+
+impl Part {
+    /// The part that a file, array or folder is named after, as in `x_test` or `t10k-images`.
+    pub fn named_in(name: &str) -> Option<Self> {
+        words(name).iter().rev().find_map(|word| match word.as_str() {
+            "train" | "training" | "tr" => Some(Self::Train),
+            "val" | "valid" | "validation" => Some(Self::Validation),
+            "test" | "testing" | "t10k" | "te" => Some(Self::Test),
+            _ => None,
+        })
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Train => "training",
+            Self::Validation => "validation",
+            Self::Test => "test",
+        }
+    }
+}
+
+/// The lower-case words of a name, split at punctuation and at the humps of `trainX` and `Xtrain`.
+pub(super) fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for letter in name.chars() {
+        if letter.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.extend(letter.to_lowercase());
+        previous = letter;
+    }
+    let split_axis = |word: &str| match word.split_at_checked(1) {
+        Some((axis @ ("x" | "y"), part @ ("train" | "test" | "val"))) => vec![axis.to_owned(), part.to_owned()],
+        _ => vec![word.to_owned()],
+    };
+    spaced
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .flat_map(split_axis)
+        .collect()
+}
+
+/// All that one source holds.
+#[derive(Default)]
+pub(super) struct Reading {
+    pub parts: std::collections::BTreeMap<Part, Examples>,
+    pub notes: Vec<String>,
+}

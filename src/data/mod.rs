@@ -1,0 +1,75 @@
+//! Data: a reader for each format, one prepared [`Dataset`], and each seed's [`Split`] of it.
+
+mod arrays;
+mod examples;
+mod files;
+mod idx;
+mod images;
+mod npy;
+mod prepare;
+mod source;
+mod split;
+
+pub use self::examples::ImageShape;
+pub use self::prepare::DataSpec;
+pub use self::split::{Entry, Rows, Set, Sizes, Split};
+
+/// Examples ready to train on. The rows are the training part, then the validation part, then the test part.
+#[derive(Debug)]
+pub struct Dataset {
+    pub features: usize,
+    pub inputs: Inputs,
+    /// An index into `classes` for each row.
+    pub labels: Vec<u32>,
+    pub classes: Vec<String>,
+    pub parts: Parts,
+    /// SHA-256 of the scaled examples, their labels and their parts.
+    pub hash: [u8; 32],
+    /// What was skipped or assumed in reading.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug)]
+pub enum Inputs {
+    /// Images stay bytes. Feature `j` is scaled as it is gathered, to `(byte − offset[j]) · factor[j]`.
+    Bytes { bytes: Vec<u8>, offset: Vec<f32>, factor: Vec<f32> },
+    /// Already scaled.
+    Floats(Vec<f32>),
+}
+
+/// How many rows the source itself put in each part.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Parts {
+    pub train: usize,
+    pub validation: usize,
+    pub test: usize,
+}
+
+impl Dataset {
+    /// Writes the scaled features of a row to the start of `out`.
+    #[inline(always)]
+    pub fn gather(&self, row: u32, out: &mut [f32]) {
+        let span = row as usize * self.features..(row as usize + 1) * self.features;
+        let out = &mut out[..self.features];
+        match &self.inputs {
+            Inputs::Floats(values) => out.copy_from_slice(&values[span]),
+            Inputs::Bytes { bytes, offset, factor } => {
+                for (((out, byte), offset), factor) in out.iter_mut().zip(&bytes[span]).zip(offset).zip(factor) {
+                    *out = (f32::from(*byte) - offset) * factor;
+                }
+            }
+        }
+    }
+
+    /// The rows as they are held in memory, all of one length.
+    pub fn stored(&self) -> &[u8] {
+        match &self.inputs {
+            Inputs::Bytes { bytes, .. } => bytes,
+            Inputs::Floats(values) => bytemuck::cast_slice(values),
+        }
+    }
+
+    pub fn stored_row_bytes(&self) -> usize {
+        self.stored().len() / self.labels.len()
+    }
+}

@@ -1,0 +1,76 @@
+//! Finds a source by its name or path, and hands its files to the reader for their format.
+
+use std::path::{Path, PathBuf};
+
+use super::examples::Reading;
+use super::files::{File, Format, Unpacker};
+use super::{arrays, images};
+use crate::error::{Error, Result, bad_input, require, some_of};
+use crate::experiment::{BUNDLED_SOURCE, GENERATED_SOURCES, NAMED_SOURCES, is_url};
+
+static FASHION_SMALL: &[u8] = include_bytes!("../../assets/data/fashion-small.npz");
+
+pub(super) fn read(source: &str, image_size: Option<usize>, data_dir: Option<&Path>) -> Result<Reading> {
+    let files = match source {
+        BUNDLED_SOURCE => {
+            Unpacker::default().unpack(vec![File { path: source.into(), bytes: FASHION_SMALL.into() }])?
+        }
+        _ => open(&locate(source, data_dir)?)?,
+    };
+    let is_array = |file: &&File| matches!(file.format(), Format::Npy | Format::Idx);
+    let arrays: Vec<&File> = files.iter().filter(is_array).collect();
+    if files.iter().filter(|file| file.format() == Format::Image).count() > arrays.len() {
+        images::read(&files, image_size)
+    } else if arrays.is_empty() {
+        Err(unreadable(&files))
+    } else {
+        arrays::read(&arrays)
+    }
+}
+
+fn locate(source: &str, data_dir: Option<&Path>) -> Result<PathBuf> {
+    require!(!is_url(source), "this version does not download; save the file and give its path");
+    require!(!GENERATED_SOURCES.contains(&source), "generated data is not available in this version");
+    if NAMED_SOURCES.contains(&source) {
+        let folder = data_dir.unwrap_or(Path::new("DIR")).join(source);
+        require!(
+            data_dir.is_some() && folder.exists(),
+            "put this data set's published files in {}{}; for a folder of your own with this name, write \"./{source}\"",
+            folder.display(),
+            if data_dir.is_none() { " and pass --data-dir DIR" } else { "" }
+        );
+        return Ok(folder);
+    }
+    let names = some_of([BUNDLED_SOURCE].iter().chain(&NAMED_SOURCES[..3]));
+    require!(Path::new(source).exists(), "no such file or folder, and not a data set's name ({names})");
+    Ok(source.into())
+}
+
+/// The files at `path`. An IDX file of images brings the file of labels beside it.
+fn open(path: &Path) -> Result<Vec<File>> {
+    let mut unpacker = Unpacker::default();
+    let mut files = unpacker.open(path)?;
+    if path.is_file() && matches!(&files[..], [file] if file.format() == Format::Idx) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let labels = name.replace("images", "labels").replace("idx3", "idx1");
+        require!(labels != name, "give the IDX file of images (such as train-images-idx3-ubyte) or its folder");
+        let plain = labels.trim_end_matches(".gz");
+        let mut candidates =
+            [plain.to_owned(), format!("{plain}.gz")].into_iter().map(|name| path.with_file_name(name));
+        let found = candidates.find(|path| path.exists());
+        files.extend(unpacker.open(&found.ok_or_else(|| bad_input!("its labels, {labels}, are not beside it"))?)?);
+    }
+    Ok(files)
+}
+
+fn unreadable(files: &[File]) -> Error {
+    let found = match files {
+        [] => "there are no files in it".into(),
+        [file] if file.bytes.is_empty() => "the file is empty".into(),
+        [file] if file.bytes.trim_ascii_start().starts_with(b"<") => {
+            "this is a web page, perhaps a failed download".into()
+        }
+        _ => format!("cannot read {}", some_of(files.iter().map(|file| &file.path))),
+    };
+    bad_input!("{found}. This version reads .npz, IDX, and PNG or JPEG images in a folder for each class")
+}

@@ -1,0 +1,171 @@
+//! One seed's view of a data set: which rows it trains, validates and tests on, and the order of its batches.
+
+use std::collections::HashSet;
+
+use super::Dataset;
+use crate::error::{Result, require};
+use crate::experiment::{Sampling, Settings, Size};
+use crate::random::{Purpose, Stream, unit};
+
+/// A row of the data set, with the label that this seed gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, bytemuck::NoUninit)]
+#[repr(C)]
+pub struct Entry {
+    pub row: u32,
+    pub label: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Set {
+    Train,
+    Test,
+    Validation,
+}
+
+/// A table of rows to evaluate on: a whole set, or the sample of it that learning curves use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rows {
+    pub set: Set,
+    pub whole: bool,
+}
+
+impl Rows {
+    pub const COUNT: usize = 6;
+
+    pub fn index(self) -> usize {
+        2 * self.set as usize + usize::from(self.whole)
+    }
+}
+
+/// The sizes of the sets, which all seeds share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sizes {
+    pub train: usize,
+    pub validation: usize,
+    pub test: usize,
+    /// Whether the validation set is the source's own, or is drawn from the training part.
+    given_validation: bool,
+    /// Whether the training set is a seed's own shuffle, or all that is left in file order.
+    shuffled: bool,
+}
+
+impl Sizes {
+    pub fn new(data: &Dataset, settings: &Settings) -> Result<Self> {
+        let (parts, mut pool) = (data.parts, data.parts.train);
+        let test = if parts.test > 0 {
+            let test = settings.test_size.map_or(parts.test, |size| size.of(parts.test));
+            require!(test <= parts.test, "`data.test_size` is {test}, but the source's test part has {}", parts.test);
+            test
+        } else {
+            let test = settings.test_size.map_or(Size::Percent(20.0).of(pool).max(1), |size| size.of(pool));
+            require!(test < pool, "`data.test_size` is {test}, which leaves none of the {pool} examples to train on");
+            pool -= test;
+            test
+        };
+        require!(test > 0, "`data.test_size` comes to 0 examples, and the gap needs a test set");
+
+        let drawn = settings.validation_size.of(pool);
+        require!(
+            drawn < pool,
+            "`data.validation_size` is {drawn}, which leaves none of the {pool} examples to train on"
+        );
+        pool -= drawn;
+        let train = settings.train_size.map_or(pool, |size| size.of(pool));
+        require!(
+            (1..=pool).contains(&train),
+            "`data.train_size` is {train}, but must be from 1 to the {pool} examples left to train on"
+        );
+        let validation = if drawn == 0 { parts.validation } else { drawn };
+        Ok(Self { train, validation, test, given_validation: drawn == 0, shuffled: settings.train_size.is_some() })
+    }
+
+    /// How many validation examples come out of the training part.
+    pub fn drawn_validation(&self) -> usize {
+        if self.given_validation { 0 } else { self.validation }
+    }
+
+    /// A bound on the entries in all tables of a [`Split`].
+    pub fn table_entries(&self, curve_examples: usize) -> usize {
+        self.train + [self.train, self.test, self.validation].iter().map(|n| n + curve_examples.min(*n)).sum::<usize>()
+    }
+}
+
+#[derive(Debug)]
+pub struct Split {
+    pub seed: u32,
+    pub sampling: Sampling,
+    /// The training set, in the order that batches index it.
+    pub train: Vec<Entry>,
+    /// By [`Rows::index`], each in row order, so that equal sets give equal sums.
+    pub evaluated: [Vec<Entry>; Rows::COUNT],
+}
+
+impl Split {
+    pub fn new(data: &Dataset, sizes: Sizes, settings: &Settings, seed: u32) -> Self {
+        let parts = data.parts;
+        let drawn_test = if parts.test == 0 { sizes.test } else { 0 };
+        let held_out = drawn_test + sizes.drawn_validation();
+        let mut order = Stream::new(seed, Purpose::Split).shuffle(parts.train, held_out + sizes.train);
+        let mut train = order.split_off(held_out);
+        if !sizes.shuffled {
+            train.sort_unstable();
+        }
+        let (mut validation, mut test) = (order.split_off(drawn_test), order);
+        if sizes.given_validation {
+            validation = (parts.train as u32..).take(sizes.validation).collect();
+        }
+        if parts.test > 0 {
+            test = Stream::new(0, Purpose::TestSubset).shuffle(parts.test, sizes.test);
+            test.iter_mut().for_each(|row| *row += (parts.train + parts.validation) as u32);
+        }
+
+        let noise = Stream::new(seed, Purpose::LabelNoise);
+        let entry = |row: u32| match (settings.label_noise > 0.0).then(|| noise.at(row, 0)) {
+            Some([chance, class]) if f64::from(unit(chance)) < settings.label_noise => {
+                Entry { row, label: class % data.classes.len() as u32 }
+            }
+            _ => Entry { row, label: data.labels[row as usize] },
+        };
+        let mut evaluated: [Vec<Entry>; Rows::COUNT] = Default::default();
+        for (set, rows) in [(Set::Train, &train), (Set::Test, &test), (Set::Validation, &validation)] {
+            let mut whole: Vec<Entry> = rows.iter().map(|row| entry(*row)).collect();
+            whole.sort_unstable();
+            // A random sample, since files are often sorted by class.
+            let count = if settings.curve_points == 0 { 0 } else { settings.curve_examples.min(whole.len()) };
+            let mut places = Stream::new(seed, Purpose::CurveSubset).shuffle(whole.len(), count);
+            places.sort_unstable();
+            evaluated[Rows { set, whole: false }.index()] = places.iter().map(|place| whole[*place as usize]).collect();
+            evaluated[Rows { set, whole: true }.index()] = whole;
+        }
+        Self { seed, sampling: settings.sampling, train: train.into_iter().map(entry).collect(), evaluated }
+    }
+
+    pub fn rows(&self, rows: Rows) -> &[Entry] {
+        &self.evaluated[rows.index()]
+    }
+
+    /// The example in `slot` of the batch of update `t`, counted from 1. `shaders/gather.wgsl` does the same.
+    #[inline(always)]
+    pub fn draw(&self, t: u32, slot: u32, batch_size: u32) -> Entry {
+        let n = self.train.len() as u32;
+        let place = match self.sampling {
+            Sampling::Uniform => Stream::new(self.seed, Purpose::Batches).at(t, slot)[0] % n,
+            Sampling::InOrder => ((t - 1) * batch_size + slot) % n,
+            // An epoch's last batch is filled up from the start of that epoch's order.
+            Sampling::Shuffle => {
+                let epoch_steps = n.div_ceil(batch_size);
+                let place = ((t - 1) % epoch_steps * batch_size + slot) % n;
+                Stream::new(self.seed, Purpose::EpochOrder).permute((t - 1) / epoch_steps, place, n)
+            }
+        };
+        self.train[place as usize]
+    }
+
+    /// How many test examples have the same inputs as a training example.
+    pub fn overlap(&self, data: &Dataset) -> usize {
+        let width = data.stored_row_bytes();
+        let stored = |entry: &Entry| &data.stored()[entry.row as usize * width..][..width];
+        let train: HashSet<&[u8]> = self.train.iter().map(stored).collect();
+        self.rows(Rows { set: Set::Test, whole: true }).iter().filter(|entry| train.contains(stored(entry))).count()
+    }
+}

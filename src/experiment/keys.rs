@@ -1,0 +1,194 @@
+//! Every key of the experiment file in one table: its place, type, default, check and help.
+
+use toml::Value;
+
+use super::values::*;
+use crate::error::{Error, Result, bad_input, nearest};
+use crate::limits;
+
+/// One key of the experiment file.
+#[derive(Debug)]
+pub struct Key {
+    pub table: &'static str,
+    pub name: &'static str,
+    pub help: &'static str,
+    read: fn(&Settings) -> Option<Value>,
+    write: fn(&mut Settings, &Value) -> Parsed<()>,
+}
+
+macro_rules! keys {
+    ($($table:ident.$name:ident: $kind:ty = $default:expr, $parse:expr, $help:literal;)*) => {
+        /// A value for every key.
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Settings {
+            $(#[doc = $help] pub $name: $kind,)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($name: $default,)* }
+            }
+        }
+
+        pub static KEYS: &[Key] = &[$(Key {
+            table: stringify!($table),
+            name: stringify!($name),
+            help: $help,
+            read: |settings| settings.$name.to_value(),
+            write: |settings, value| $parse(value).map(|value| settings.$name = value),
+        },)*];
+    };
+}
+
+keys! {
+    data.source: Option<String> = None, |value| path(value).map(Some),
+        "A data set's name, or a path relative to this file.";
+    data.test_source: Option<String> = None, optional("none", path),
+        "A separate file of test examples.";
+    data.classes: Option<Vec<String>> = None, optional("all", class_names),
+        "Keep only these classes, by name.";
+    data.test_size: Option<Size> = None, optional("auto", size),
+        "A count or a percentage. By default the source's test part, or else 20% drawn by each seed.";
+    data.validation_size: Size = Size::Count(0), size,
+        "Examples that each seed holds out, on which the best setting is chosen.";
+    data.train_size: Option<Size> = None, optional("all", size),
+        "n. Each seed takes the first n of its own shuffle. By default all the rest, in file order.";
+    data.downsample: usize = 1, whole(1..=4096),
+        "Averages blocks of k by k pixels.";
+    data.image_size: Option<usize> = None, optional("none", whole(1..=4096)),
+        "Resizes and crops images to a square of this side.";
+    data.scale: Scale = Scale::Auto, Scale::parse,
+        "auto (byte images from 0 to 1, all else standardised), none, standard or unit-norm.";
+    data.label_noise: f64 = 0.0, number(0.0..=1.0),
+        "The share of labels replaced by a random class, in training and test data alike.";
+
+    model.kind: ModelKind = ModelKind::Mlp, ModelKind::parse,
+        "linear or mlp.";
+    model.hidden: Vec<usize> = vec![32], widths,
+        "The widths of an mlp's hidden layers.";
+    model.activation: Activation = Activation::Relu, Activation::parse,
+        "relu, softplus, tanh or gelu.";
+    model.bias: bool = true, flag,
+        "Whether layers have biases.";
+    model.weights: Option<String> = None, optional("none", path),
+        "A safetensors file to start from.";
+
+    train.steps: Duration = Duration::Steps(1000), run_length,
+        "T, in steps or as \"10 epochs\". 0 only evaluates.";
+    train.batch_size: usize = 10, whole(1..=limits::BATCH_SIZE),
+        "The examples in each step. The gradient is their mean.";
+    train.sampling: Sampling = Sampling::Uniform, Sampling::parse,
+        "uniform (with replacement), shuffle (each epoch) or in-order.";
+    train.step_size: f64 = 0.01, number(0.0..=1e38),
+        "α, the learning rate.";
+    train.step_decay: f64 = 0.0, number(0.0..=100.0),
+        "q. Step t has the size α / t^q.";
+    train.step_drops: Vec<(Duration, f64)> = Vec::new(), step_drops,
+        "Pairs of a duration and a factor, which multiplies the step size from then on.";
+    train.momentum: f64 = 0.9, number(0.0..=1.0),
+        "μ, the share of the last step that carries over into the next.";
+    train.momentum_steps: Duration = Duration::Percent(100.0), duration,
+        "t_d, how long momentum lasts. 0 is SGD and \"100%\" is SGDM.";
+    train.momentum_shape: MomentumShape = MomentumShape::Early, momentum_shape,
+        "early, late, ramp-down, or pairs of a duration and a share of μ, joined by lines.";
+    train.method: Method = Method::Sgdem, Method::parse,
+        "sgdem, or its control matched-sgd: no momentum, and a step of α / (1 − μ) where momentum would be on.";
+    train.weight_decay: f64 = 0.0, number(0.0..=1e30),
+        "γ. Adds γ·w to the gradient of every parameter. Reported losses leave the penalty out.";
+    train.radius: Option<f64> = None, optional("none", number(1e-15..=1e15)),
+        "Projects all parameters together onto the ball of this radius after each step.";
+    train.average: bool = false, flag,
+        "Reports the mean of all iterates, the start included.";
+
+    sweep.seeds: usize = 5, whole(1..=limits::RUNS),
+        "How many seeds. Within a seed all settings share the training set, the start and the batches.";
+    sweep.first_seed: usize = 0, whole(0..=4_000_000_000),
+        "The number of the first seed.";
+
+    record.curve_points: usize = 20, whole(0..=limits::CURVE_ROWS as usize),
+        "How many evaluations the learning curves have. 0 for none.";
+    record.curve_examples: usize = 1000, whole(1..=u32::MAX as usize),
+        "The most examples of each set that a learning curve is measured on.";
+    record.gradient_norm: bool = false, flag,
+        "Adds the metrics gradient_norm and objective.";
+}
+
+pub const TABLES: [&str; 5] = ["data", "model", "train", "sweep", "record"];
+
+/// Names that are set aside for features that this version lacks, each with the value that turns the feature off.
+const RESERVED: [(&str, &str); 10] = [
+    ("label", ""),
+    ("drop", "[]"),
+    ("dimensions", ""),
+    ("noise", ""),
+    ("augment", "false"),
+    ("replicas", "1"),
+    ("stability", ""),
+    ("compare", ""),
+    ("figure", ""),
+    ("lesson", ""),
+];
+
+/// Whether `name` is a reserved name with its feature off. Turning such a feature on is an error.
+pub(super) fn is_reserved_and_off(name: &str, value: &Value) -> Result<bool> {
+    match RESERVED.iter().find(|(reserved, _)| *reserved == name) {
+        Some((_, off)) if *off != value.to_string() => Err(bad_input!("`{name}` is not available in this version")),
+        found => Ok(found.is_some()),
+    }
+}
+
+impl Key {
+    pub fn named(name: &str) -> Option<&'static Key> {
+        KEYS.iter().find(|key| key.name == name)
+    }
+
+    /// The key that `name` means inside `table`. Under `sweep`, that is also any key that can be swept.
+    pub(super) fn find(table: &str, name: &str) -> Result<&'static Key> {
+        match Self::named(name) {
+            Some(key) if key.table == table || (table == "sweep" && key.can_be_swept()) => Ok(key),
+            Some(key) => Err(bad_input!("`{name}` belongs in [{}], as `{key}`", key.table)),
+            None => Err(Self::unknown(name)),
+        }
+    }
+
+    pub(super) fn unknown(name: &str) -> Error {
+        let known = match name.to_lowercase().as_str() {
+            "lr" | "learning_rate" | "alpha" => Some("step_size"),
+            "epochs" => Some("steps"),
+            "mu" => Some("momentum"),
+            "t_d" | "td" => Some("momentum_steps"),
+            _ => nearest(name, KEYS.iter().map(|key| key.name).chain(["title"])),
+        };
+        let known = known.and_then(Self::named).map_or("title".into(), Key::to_string);
+        bad_input!("unknown key `{name}`; the nearest known key is `{known}`")
+    }
+
+    pub fn can_be_swept(&self) -> bool {
+        matches!(self.table, "data" | "model" | "train")
+    }
+
+    /// The key's value, or `None` if it is absent.
+    pub fn get(&self, settings: &Settings) -> Option<Value> {
+        (self.read)(settings)
+    }
+
+    pub fn set(&self, settings: &mut Settings, value: &Value) -> Result<()> {
+        (self.write)(settings, value).map_err(|expected| {
+            let is_sweep = self.can_be_swept() && value.is_array() && !expected.contains('[');
+            let hint = if is_sweep { "; a list of values to try belongs in [sweep]" } else { "" };
+            bad_input!("`{self}` must be {expected}, not {value}{hint}")
+        })
+    }
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}.{}", self.table, self.name)
+    }
+}

@@ -1,0 +1,37 @@
+//! The fragment of a page's address: a preset, what differs from it, and how to open it.
+
+use super::{Experiment, Preset};
+use crate::error::{Result, require};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub preset: &'static str,
+    pub experiment: Experiment,
+    pub device: Option<String>,
+    pub dark: Option<bool>,
+    pub autorun: bool,
+}
+
+impl Link {
+    /// Reads a fragment's decoded `key=value` pairs.
+    pub fn from_pairs(pairs: &[(String, String)]) -> Result<Self> {
+        let named = pairs.iter().rfind(|(key, _)| key == "preset");
+        let preset = Preset::named(named.map_or("quickstart", |(_, name)| name))?;
+        let mut link =
+            Self { preset: preset.name, experiment: preset.experiment(), device: None, dark: None, autorun: true };
+        for (key, value) in pairs {
+            let either = |no: &str, yes: &str| {
+                require!(value == no || value == yes, "`{key}` must be {no} or {yes}, not `{value}`");
+                Ok(value == yes)
+            };
+            match key.as_str() {
+                "preset" => {}
+                "device" => link.device = Some(value.clone()),
+                "theme" => link.dark = Some(either("light", "dark")?),
+                "autorun" => link.autorun = either("0", "1")?,
+                _ => link.experiment.apply(&format!("{key}={value}"))?,
+            }
+        }
+        Ok(link)
+    }
+}

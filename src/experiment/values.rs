@@ -1,0 +1,240 @@
+//! The kinds of value that keys take, and how each is read from and written as TOML.
+
+use std::ops::RangeInclusive;
+
+use toml::Value;
+
+/// The value, or a description of what was expected in its place.
+pub(super) type Parsed<T> = Result<T, String>;
+
+/// A length of training.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Duration {
+    Steps(u64),
+    Percent(f64),
+    Epochs(f64),
+}
+
+impl Duration {
+    /// The nearest number of steps, not yet capped at the run's length.
+    pub fn steps(self, total: u32, epoch: u32) -> u64 {
+        match self {
+            Self::Steps(steps) => steps,
+            Self::Percent(percent) => (percent * f64::from(total) / 100.0).round() as u64,
+            Self::Epochs(epochs) => (epochs * f64::from(epoch)).round() as u64,
+        }
+    }
+}
+
+/// A number of examples.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Size {
+    Count(usize),
+    Percent(f64),
+}
+
+impl Size {
+    pub fn of(self, total: usize) -> usize {
+        match self {
+            Self::Count(count) => count,
+            Self::Percent(percent) => (percent * total as f64 / 100.0).round() as usize,
+        }
+    }
+}
+
+/// When momentum is on.
+#[derive(Clone, Debug, PartialEq)]
+pub enum MomentumShape {
+    Early,
+    Late,
+    RampDown,
+    /// Shares of μ, joined by lines.
+    Points(Vec<(Duration, f64)>),
+}
+
+/// Declares an enum whose values are written as words.
+macro_rules! choice {
+    ($name:ident { $($variant:ident = $word:literal),* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($variant),* }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word),* }
+            }
+
+            pub(super) fn parse(value: &Value) -> Parsed<Self> {
+                let found = Self::ALL.iter().find(|choice| value.as_str() == Some(choice.word()));
+                found.copied().ok_or_else(|| format!("one of {}", [$($word),*].join(", ")))
+            }
+        }
+
+        impl ToValue for $name {
+            fn to_value(&self) -> Option<Value> {
+                Some(self.word().into())
+            }
+        }
+    };
+}
+
+choice!(Scale { Auto = "auto", None = "none", Standard = "standard", UnitNorm = "unit-norm" });
+choice!(ModelKind { Linear = "linear", Mlp = "mlp" });
+choice!(Activation { Relu = "relu", Softplus = "softplus", Tanh = "tanh", Gelu = "gelu" });
+choice!(Sampling { Uniform = "uniform", Shuffle = "shuffle", InOrder = "in-order" });
+choice!(Method { Sgdem = "sgdem", MatchedSgd = "matched-sgd" });
+
+fn as_number(value: &Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|n| n as f64)).filter(|x| x.is_finite())
+}
+
+/// Whole numbers may be written as `1e4`.
+fn as_whole(value: &Value) -> Option<u64> {
+    as_number(value).filter(|x| *x >= 0.0 && x.fract() == 0.0).map(|x| x as u64)
+}
+
+/// The number in text such as `"25%"` or `"5 epochs"`.
+fn before_unit(value: &Value, units: &[&str]) -> Option<f64> {
+    let text = value.as_str()?.trim();
+    let number = units.iter().find_map(|unit| text.strip_suffix(unit))?;
+    number.trim().parse().ok().filter(|x: &f64| x.is_finite() && *x >= 0.0)
+}
+
+pub(super) fn number(range: RangeInclusive<f64>) -> impl Fn(&Value) -> Parsed<f64> {
+    // Adding zero turns -0.0 into 0.0.
+    move |value| {
+        let found = as_number(value).filter(|x| range.contains(x)).map(|x| x + 0.0);
+        found.ok_or_else(|| format!("a number from {:?} to {:?}", range.start(), range.end()).replace(".0", ""))
+    }
+}
+
+pub(super) fn whole(range: RangeInclusive<usize>) -> impl Fn(&Value) -> Parsed<usize> {
+    move |value| {
+        let found = as_whole(value).and_then(|n| usize::try_from(n).ok()).filter(|n| range.contains(n));
+        found.ok_or_else(|| format!("a whole number from {} to {}", range.start(), range.end()))
+    }
+}
+
+pub(super) fn flag(value: &Value) -> Parsed<bool> {
+    value.as_bool().ok_or_else(|| "true or false".into())
+}
+
+pub(super) fn path(value: &Value) -> Parsed<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(String::from).ok_or_else(|| "a name or a path in quotes".into())
+}
+
+/// Lets a word such as `"none"` stand for a key's absence, so that the absence can be set and swept.
+pub(super) fn optional<T>(word: &str, parse: impl Fn(&Value) -> Parsed<T>) -> impl Fn(&Value) -> Parsed<Option<T>> {
+    move |value| match value.as_str() {
+        Some(text) if text == word => Ok(None),
+        _ => parse(value).map(Some).map_err(|expected| format!("{expected}, or \"{word}\"")),
+    }
+}
+
+fn list<T>(value: &Value, item: impl Fn(&Value) -> Option<T>) -> Option<Vec<T>> {
+    value.as_array()?.iter().map(item).collect()
+}
+
+pub(super) fn widths(value: &Value) -> Parsed<Vec<usize>> {
+    let (most, widest) = (crate::limits::HIDDEN_LAYERS, crate::limits::WIDTH);
+    let found = list(value, |width| whole(1..=widest)(width).ok()).filter(|widths| widths.len() <= most);
+    found.ok_or_else(|| format!("a list of at most {most} widths, each from 1 to {widest}, such as [64, 32]"))
+}
+
+pub(super) fn class_names(value: &Value) -> Parsed<Vec<String>> {
+    let name = |name: &Value| name.as_str().map(String::from).or(name.as_integer().map(|n| n.to_string()));
+    list(value, name).ok_or_else(|| "a list of class names, such as [\"2\", \"9\"]".into())
+}
+
+pub(super) fn size(value: &Value) -> Parsed<Size> {
+    let count = as_whole(value).map(|count| Size::Count(usize::try_from(count).unwrap_or(usize::MAX)));
+    let percent = before_unit(value, &["%"]).filter(|percent| *percent <= 100.0).map(Size::Percent);
+    count.or(percent).ok_or_else(|| "a count, or a percentage such as \"20%\"".into())
+}
+
+pub(super) fn duration(value: &Value) -> Parsed<Duration> {
+    (as_whole(value).map(Duration::Steps))
+        .or(before_unit(value, &["%"]).map(Duration::Percent))
+        .or(before_unit(value, &["epochs", "epoch"]).map(Duration::Epochs))
+        .ok_or_else(|| "a whole number of steps, \"25%\" or \"5 epochs\"".into())
+}
+
+pub(super) fn run_length(value: &Value) -> Parsed<Duration> {
+    let found = duration(value).ok().filter(|length| !matches!(length, Duration::Percent(_)));
+    found.ok_or_else(|| "a whole number of steps, or \"10 epochs\"".into())
+}
+
+fn timed_numbers(value: &Value, range: RangeInclusive<f64>) -> Option<Vec<(Duration, f64)>> {
+    list(value, |pair| match pair.as_array()?.as_slice() {
+        [when, amount] => Some((duration(when).ok()?, number(range.clone())(amount).ok()?)),
+        _ => None,
+    })
+}
+
+pub(super) fn step_drops(value: &Value) -> Parsed<Vec<(Duration, f64)>> {
+    timed_numbers(value, 0.0..=1e30).ok_or_else(|| "a list of [duration, factor], such as [[\"50%\", 0.1]]".into())
+}
+
+pub(super) fn momentum_shape(value: &Value) -> Parsed<MomentumShape> {
+    match value.as_str() {
+        Some("early") => Some(MomentumShape::Early),
+        Some("late") => Some(MomentumShape::Late),
+        Some("ramp-down") => Some(MomentumShape::RampDown),
+        _ => timed_numbers(value, 0.0..=1.0).filter(|points| !points.is_empty()).map(MomentumShape::Points),
+    }
+    .ok_or_else(|| {
+        "early, late, ramp-down, or points [duration, share from 0 to 1] such as [[0, 1], [\"50%\", 0]]".into()
+    })
+}
+
+/// A setting as TOML, or `None` for one that is absent.
+pub(super) trait ToValue {
+    fn to_value(&self) -> Option<Value>;
+}
+
+macro_rules! to_value {
+    ($($kind:ty: |$this:ident| $value:expr;)*) => {
+        $(impl ToValue for $kind {
+            fn to_value(&self) -> Option<Value> {
+                let $this = self;
+                Some($value)
+            }
+        })*
+    };
+}
+
+to_value! {
+    bool: |flag| Value::Boolean(*flag);
+    f64: |number| Value::Float(*number);
+    usize: |count| Value::Integer(*count as i64);
+    String: |text| Value::String(text.clone());
+    (Duration, f64): |pair| Value::Array(vec![pair.0.to_value()?, pair.1.into()]);
+    Size: |size| match size {
+        Size::Count(count) => count.to_value()?,
+        Size::Percent(percent) => format!("{percent}%").into(),
+    };
+    Duration: |duration| match duration {
+        Duration::Steps(steps) => Value::Integer(i64::try_from(*steps).unwrap_or(i64::MAX)),
+        Duration::Percent(percent) => format!("{percent}%").into(),
+        Duration::Epochs(epochs) => format!("{epochs} epochs").into(),
+    };
+    MomentumShape: |shape| match shape {
+        MomentumShape::Early => "early".into(),
+        MomentumShape::Late => "late".into(),
+        MomentumShape::RampDown => "ramp-down".into(),
+        MomentumShape::Points(points) => points.to_value()?,
+    };
+}
+
+impl<T: ToValue> ToValue for Option<T> {
+    fn to_value(&self) -> Option<Value> {
+        self.as_ref()?.to_value()
+    }
+}
+
+impl<T: ToValue> ToValue for Vec<T> {
+    fn to_value(&self) -> Option<Value> {
+        self.iter().map(T::to_value).collect::<Option<_>>().map(Value::Array)
+    }
+}

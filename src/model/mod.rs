@@ -1,0 +1,108 @@
+//! A model as data: a list of operations over one flat vector of parameters.
+
+mod weights;
+
+use std::ops::Range;
+
+use crate::error::{Result, require};
+use crate::experiment::{Activation, ModelKind, Settings};
+use crate::limits;
+use crate::random::{Purpose, Stream, unit};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Dense { inputs: usize, outputs: usize, bias: bool },
+    Activate(Activation),
+}
+
+/// The last operation gives the logits: one for the logistic loss, or one for each class for softmax.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Model {
+    pub kind: ModelKind,
+    pub ops: Vec<Op>,
+}
+
+/// A dense operation with the activation after it, which is the unit that both backends fuse.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layer {
+    pub inputs: usize,
+    pub outputs: usize,
+    pub activation: Option<Activation>,
+    /// Its place among the parameters, as `[outputs, inputs]`.
+    pub weight: Range<usize>,
+    /// Empty if it has none.
+    pub bias: Range<usize>,
+}
+
+impl Layer {
+    pub fn has_bias(&self) -> bool {
+        !self.bias.is_empty()
+    }
+
+    /// Visits each parameter's index with its output and input. A bias is the weight of one more, constant, input.
+    pub fn for_each_parameter(&self, mut visit: impl FnMut(usize, usize, usize)) {
+        for output in 0..self.outputs {
+            let row = self.weight.start + output * self.inputs;
+            (0..self.inputs).for_each(|input| visit(row + input, output, input));
+        }
+        self.bias.clone().enumerate().for_each(|(output, index)| visit(index, output, self.inputs));
+    }
+}
+
+impl Model {
+    pub fn new(settings: &Settings, features: usize, classes: usize) -> Result<Self> {
+        let hidden = if settings.kind == ModelKind::Mlp { settings.hidden.as_slice() } else { &[] };
+        let widths = [&[features], hidden, &[if classes == 2 { 1 } else { classes }]].concat();
+        let parameters: u128 = widths.windows(2).map(|pair| (pair[0] as u128 + 1) * pair[1] as u128).sum();
+        require!(
+            parameters <= limits::PARAMETERS.into(),
+            "layers of {widths:?} have {parameters} parameters, over the limit of {}; reduce `model.hidden`",
+            limits::PARAMETERS
+        );
+        let largest_batch = limits::BATCH_VALUES / widths.iter().map(|width| *width as u64 + 16).sum::<u64>();
+        require!(
+            settings.batch_size as u64 <= largest_batch,
+            "`train.batch_size` is {}, and the limit for layers of {widths:?} is {largest_batch}",
+            settings.batch_size
+        );
+
+        let dense = |pair: &[usize]| Op::Dense { inputs: pair[0], outputs: pair[1], bias: settings.bias };
+        let mut ops: Vec<Op> =
+            widths.windows(2).flat_map(|pair| [dense(pair), Op::Activate(settings.activation)]).collect();
+        ops.pop();
+        Ok(Self { kind: settings.kind, ops })
+    }
+
+    pub fn layers(&self) -> Vec<Layer> {
+        let mut layers: Vec<Layer> = Vec::new();
+        for op in &self.ops {
+            match (*op, layers.last_mut()) {
+                (Op::Dense { inputs, outputs, bias }, last) => {
+                    let start = last.map_or(0, |layer| layer.bias.end);
+                    let weight = start..start + inputs * outputs;
+                    let bias = weight.end..weight.end + if bias { outputs } else { 0 };
+                    layers.push(Layer { inputs, outputs, activation: None, weight, bias });
+                }
+                (Op::Activate(activation), last) => last.expect("a layer comes first").activation = Some(activation),
+            }
+        }
+        layers
+    }
+
+    pub fn parameters(&self) -> usize {
+        self.layers().last().map_or(0, |layer| layer.bias.end)
+    }
+
+    /// Zeros for a linear model. For a network, Xavier uniform weights and zero biases.
+    pub fn initial_weights(&self, seed: u32) -> Vec<f32> {
+        let mut weights = vec![0.0; self.parameters()];
+        let stream = Stream::new(seed, Purpose::Weights);
+        for (layer, number) in self.layers().into_iter().zip(0..).filter(|_| self.kind == ModelKind::Mlp) {
+            let bound = (6.0 / (layer.inputs + layer.outputs) as f32).sqrt();
+            for (index, weight) in weights[layer.weight].iter_mut().enumerate() {
+                *weight = bound * (2.0 * unit(stream.at(number, index as u32)[0]) - 1.0);
+            }
+        }
+        weights
+    }
+}

@@ -1,0 +1,90 @@
+//! Means over seeds, with intervals from Student's t.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub mean: f64,
+    /// The half-width of the 95% interval. One value has none.
+    pub ci95: Option<f64>,
+    pub count: usize,
+}
+
+impl Estimate {
+    pub fn of(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
+        Self::among(values, 1)
+    }
+
+    /// With an interval wide enough that it and those of the other `candidates` all hold at 95% (Bonferroni).
+    pub fn among(values: impl Iterator<Item = f64> + Clone, candidates: usize) -> Option<Self> {
+        // Measured from the first value, so that equal values give exactly that mean and no spread.
+        let (first, count) = (values.clone().next()?, values.clone().count());
+        let mean = first + values.clone().map(|value| value - first).sum::<f64>() / count as f64;
+        let ci95 = (count > 1).then(|| {
+            let variance = values.map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1) as f64;
+            critical_value(count - 1, candidates) * (variance / count as f64).sqrt()
+        });
+        Some(Self { mean, ci95, count })
+    }
+
+    /// Whether the interval leaves out zero.
+    pub fn is_clear_of_zero(&self) -> bool {
+        self.ci95.is_some_and(|ci95| self.mean.abs() > ci95)
+    }
+}
+
+/// Three decimals, or as many more as a small interval needs to show.
+impl std::fmt::Display for Estimate {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let scale = self.ci95.filter(|ci95| *ci95 > 0.0).unwrap_or(self.mean.abs() / 10.0);
+        let decimals = if scale > 0.0 { (-scale.log10().floor()).clamp(3.0, 8.0) as usize } else { 3 };
+        let show = |x: f64| if x.abs() < 1e4 { format!("{x:.decimals$}") } else { format!("{x:.2e}") };
+        let interval = self.ci95.map_or(String::new(), |ci95| format!(" ± {}", show(ci95)));
+        formatter.pad(&format!("{}{interval}", show(self.mean)))
+    }
+}
+
+fn critical_value(freedom: usize, candidates: usize) -> f64 {
+    thread_local! {
+        // A quantile takes a search, and a live figure asks for the same few again and again.
+        static KNOWN: RefCell<HashMap<(usize, usize), f64>> = RefCell::default();
+    }
+    let search = || {
+        let distribution = StudentsT::new(0.0, 1.0, freedom as f64).expect("there is a degree of freedom");
+        -distribution.inverse_cdf(0.025 / candidates as f64)
+    };
+    KNOWN.with_borrow_mut(|known| *known.entry((freedom, candidates)).or_insert_with(search))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn critical_values_are_those_of_scipy() {
+        for (freedom, candidates, expected) in [
+            (1, 1, 12.70620474),
+            (7, 1, 2.364624252),
+            (7, 27, 4.852100589),
+            (99, 1, 1.984216952),
+            (1, 100000, 1273239.545),
+            (4, 5000, 27.77164766),
+            (999999, 1, 1.959966357),
+        ] {
+            let found = critical_value(freedom, candidates);
+            assert!((found / expected - 1.0).abs() < 1e-7, "{freedom}, {candidates}: {found}");
+        }
+    }
+
+    #[test]
+    fn an_interval_is_t_times_the_standard_error() {
+        let estimate = Estimate::of([1.0, 2.0, 6.0].into_iter()).unwrap();
+        assert_eq!(estimate.to_string(), "3.000 ± 6.572");
+        assert_eq!(Estimate::of([0.1; 7].into_iter()), Some(Estimate { mean: 0.1, ci95: Some(0.0), count: 7 }));
+        assert_eq!(Estimate::of([0.5].into_iter()).unwrap().ci95, None);
+        assert_eq!(Estimate::of([].into_iter()), None);
+    }
+}

@@ -1,0 +1,226 @@
+//! What the numbers say, in two sentences, from differences within each seed.
+
+use super::{Estimate, Metric, Results};
+use crate::sweep::Outline;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Baseline {
+    Sgd,
+    Sgdm,
+    /// The same grid point with `method = "matched-sgd"`.
+    Control,
+    /// The second best grid point, in a sweep that does not go from SGD to SGDM.
+    NextBest,
+}
+
+impl Baseline {
+    /// Its name in `comparisons.csv`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sgd => "sgd",
+            Self::Sgdm => "sgdm",
+            Self::Control => "matched-sgd",
+            Self::NextBest => "next-best",
+        }
+    }
+
+    fn in_words(self) -> &'static str {
+        match self {
+            Self::Sgd => "plain SGD",
+            Self::Sgdm => "momentum throughout",
+            Self::Control => "a plain step drop",
+            Self::NextBest => "the next best setting",
+        }
+    }
+}
+
+/// The test loss of a chosen grid point minus that of a baseline, seed by seed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comparison {
+    pub point: usize,
+    pub baseline: Baseline,
+    pub baseline_point: usize,
+    /// `None` if no pair is left.
+    pub difference: Option<Estimate>,
+    /// Seeds for which either run diverged.
+    pub pairs_lost: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    pub headline: String,
+    pub detail: String,
+    /// The grid point that the headline is about.
+    pub best: Option<usize>,
+    pub comparisons: Vec<Comparison>,
+    /// The metric that chose the best points.
+    pub chosen_on: Metric,
+    /// The number of comparisons that intervals are widened for. It is 1 if the choice did not see the test set.
+    pub candidates: usize,
+}
+
+/// Points to choose one of, and what to compare it with.
+struct Contest {
+    entrants: Vec<usize>,
+    baselines: Vec<(Baseline, usize)>,
+}
+
+impl Verdict {
+    /// Of a sweep that is done.
+    pub fn new(results: &Results) -> Self {
+        let outline = &results.outline;
+        let all = 0..outline.points.len();
+        let is_validated = |point| results.estimate(point, Metric::ValidationLoss).is_some();
+        let is_measured = |point: &usize| results.estimate(*point, Metric::TestLoss).is_some();
+        let validated = outline.has_validation && all.clone().filter(is_measured).all(is_validated);
+        let chosen_on = if validated { Metric::ValidationLoss } else { Metric::TestLoss };
+        // A mean over the runs that survived would flatter a setting that often diverges.
+        let ranked = |points: &[usize]| {
+            let score =
+                |point: &usize| Some((results.diverged(*point), results.estimate(*point, chosen_on)?.mean, *point));
+            let mut scores: Vec<(usize, f64, usize)> = points.iter().filter_map(score).collect();
+            scores.sort_by(|a, b| a.partial_cmp(b).expect("losses are finite"));
+            scores.into_iter().map(|score| score.2).collect::<Vec<_>>()
+        };
+
+        let mut contests = schedule_contests(outline);
+        contests.retain(|contest| contest.entrants.iter().any(is_measured));
+        let mut candidates = contests.iter().map(|contest| contest.entrants.len()).sum();
+        if contests.is_empty() {
+            let entrants = ranked(&all.collect::<Vec<_>>());
+            candidates = entrants.len() * entrants.len().saturating_sub(1) / 2;
+            let baselines = entrants.get(1).map(|second| (Baseline::NextBest, *second)).into_iter().collect();
+            contests.push(Contest { entrants, baselines });
+        }
+        let candidates = if validated { 1 } else { candidates.max(1) };
+
+        let (mut winners, mut comparisons) = (Vec::new(), Vec::new());
+        let controls = controls(outline);
+        for contest in contests {
+            let Some(&point) = ranked(&contest.entrants).first() else { continue };
+            winners.push(point);
+            let control = controls[point].map(|control| (Baseline::Control, control));
+            for (baseline, baseline_point) in contest.baselines.into_iter().chain(control) {
+                let loss = |run| results.value(run, Metric::TestLoss);
+                let pairs = outline.runs_of(point).zip(outline.runs_of(baseline_point));
+                let difference = Estimate::among(pairs.filter_map(|(a, b)| Some(loss(a)? - loss(b)?)), candidates);
+                let pairs_lost = outline.seeds - difference.map_or(0, |difference| difference.count);
+                comparisons.push(Comparison { point, baseline, baseline_point, difference, pairs_lost });
+            }
+        }
+        let best = ranked(&winners).first().copied();
+        let mut verdict =
+            Self { headline: String::new(), detail: String::new(), best, comparisons, chosen_on, candidates };
+        (verdict.headline, verdict.detail) = verdict.in_words(results);
+        verdict
+    }
+
+    fn in_words(&self, results: &Results) -> (String, String) {
+        let outline = &results.outline;
+        let Some(best) = self.best else {
+            return ("Every run diverged.".into(), "Try a smaller step size, less momentum, or scaled inputs.".into());
+        };
+        let own: Vec<&Comparison> = self.comparisons.iter().filter(|comparison| comparison.point == best).collect();
+        let shown = |metric| results.estimate(best, metric).map_or(String::new(), |estimate| estimate.to_string());
+        let levels = format!("{}, with a gap of {}", shown(Metric::TestLoss), shown(Metric::Gap));
+        let (headline, mut detail) = match own.first().map(|comparison| comparison.baseline) {
+            None => (format!("The test loss is {levels}."), Vec::new()),
+            Some(Baseline::Sgd) => {
+                let others = outline.swept.iter().copied().filter(|column| *column > Outline::MOMENTUM_STEPS);
+                let others =
+                    others.filter(|column| !matches!(&*outline.columns[*column].key, "method" | "momentum_shape"));
+                let (setting, step) =
+                    (outline.name(best, [0].into_iter().chain(others)), outline.points[best].momentum_steps);
+                (format!("At {setting}, stopping momentum at step {step} {}.", standing(&own[..2])), Vec::new())
+            }
+            Some(_) => {
+                let (setting, set) = (outline.name(best, outline.swept.iter().copied()), self.chosen_set());
+                let headline = format!("The lowest {set} loss is at {setting}, which {}.", standing(&own[..1]));
+                (headline, vec![format!("Its test loss is {levels}.")])
+            }
+        };
+
+        let difference = |comparison: &&Comparison| {
+            let (difference, baseline) = (comparison.difference?, comparison.baseline.in_words());
+            Some(
+                format!("{}{difference} against {baseline}", if difference.mean > 0.0 { "+" } else { "" })
+                    .replace("-0", "−0"),
+            )
+        };
+        let differences: Vec<String> = own.iter().filter_map(difference).collect();
+        if !differences.is_empty() {
+            detail.push(format!("Test loss: {}.", differences.join(", ")));
+        }
+        detail.push(match (outline.seeds, own.is_empty(), self.candidates) {
+            (1, ..) => "One seed gives no interval; use more seeds.".into(),
+            (seeds, true, _) => format!("{seeds} seeds, 95% intervals."),
+            (seeds, _, 1) if self.chosen_on == Metric::TestLoss => format!("{seeds} paired seeds, 95% intervals."),
+            (seeds, _, 1) => format!("{seeds} paired seeds, 95% intervals; the best was picked on validation data."),
+            (seeds, ..) => {
+                format!("{seeds} paired seeds, 95% intervals, widened since the best was picked on the test set.")
+            }
+        });
+        if let diverged @ 1.. = results.all_diverged() {
+            detail.push(format!("{diverged} of {} runs diverged, and are left out of the means.", outline.runs()));
+        }
+        (headline, detail.join(" "))
+    }
+
+    pub fn chosen_set(&self) -> &'static str {
+        if self.chosen_on == Metric::ValidationLoss { "validation" } else { "test" }
+    }
+}
+
+impl std::fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}\n{}", self.headline, self.detail)
+    }
+}
+
+/// How a point stands against its baselines, as the rest of a sentence.
+fn standing(comparisons: &[&Comparison]) -> String {
+    let verb = |comparison: &Comparison| match comparison.difference {
+        None => "cannot be compared with",
+        Some(Estimate { ci95: None, .. }) => "needs more seeds to be compared with",
+        Some(difference) if !difference.is_clear_of_zero() => "shows no detectable difference from",
+        Some(difference) if difference.mean < 0.0 => "beats",
+        Some(_) => "loses to",
+    };
+    let against = |comparison: &Comparison| match comparison.difference {
+        None => format!("{}, which diverged", comparison.baseline.in_words()),
+        Some(_) => comparison.baseline.in_words().into(),
+    };
+    match comparisons {
+        [a, b] if verb(a) == verb(b) && verb(a) == "beats" => format!("beats both {} and {}", against(a), against(b)),
+        [a, b] if verb(a) == verb(b) => format!("{} {} and {}", verb(a), against(a), against(b)),
+        _ => comparisons.iter().map(|one| format!("{} {}", verb(one), against(one))).collect::<Vec<_>>().join(", and "),
+    }
+}
+
+/// A contest for each line of early momentum that has SGD, SGDM and something between them.
+fn schedule_contests(outline: &Outline) -> Vec<Contest> {
+    let contest = |line: Vec<usize>| {
+        let point = |index: &usize| &outline.points[*index];
+        let first = point(&line[0]);
+        // The first update has no velocity, so t_d = 1 is SGD too.
+        let sgd = *line.iter().find(|index| point(index).momentum_steps <= 1)?;
+        let sgdm = *line.iter().find(|index| point(index).momentum_steps == first.steps)?;
+        let entrants: Vec<usize> =
+            line.into_iter().filter(|index| (2..first.steps).contains(&point(index).momentum_steps)).collect();
+        let is_sgdem = first.is_early && !first.is_control && first.momentum > 0.0 && !entrants.is_empty();
+        is_sgdem.then(|| Contest { entrants, baselines: vec![(Baseline::Sgd, sgd), (Baseline::Sgdm, sgdm)] })
+    };
+    outline.lines_along(Outline::MOMENTUM_STEPS).into_iter().filter_map(contest).collect()
+}
+
+/// For each grid point with momentum, the one that is its control.
+fn controls(outline: &Outline) -> Vec<Option<usize>> {
+    let mut controls = vec![None; outline.points.len()];
+    let method = outline.columns.iter().position(|column| column.key == "method");
+    for line in method.into_iter().flat_map(|column| outline.lines_along(column)) {
+        let (theirs, others): (Vec<usize>, Vec<usize>) =
+            line.iter().partition(|point| outline.points[**point].is_control);
+        others.into_iter().for_each(|point| controls[point] = theirs.first().copied());
+    }
+    controls
+}

@@ -1,0 +1,181 @@
+//! From an experiment to the work that it takes: data loaded, durations resolved, and runs arranged as trees.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::Path;
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use super::events::Outline;
+use super::outline;
+use super::tree::Tree;
+use crate::backend::{Context, Setup, State};
+use crate::data::{DataSpec, Dataset, Sizes, Split};
+use crate::error::{Result, bad_input, require};
+use crate::experiment::{Duration, Experiment, Schedule, Settings, Size};
+use crate::limits;
+use crate::model::Model;
+
+/// The grid points that differ only in their schedule. Each seed trains the family's tree once.
+pub(super) struct Family {
+    pub setup: usize,
+    /// Those of its first point.
+    pub settings: Settings,
+    pub sizes: Sizes,
+    start: Option<Arc<Start>>,
+    pub tree: Tree,
+}
+
+/// Weights from a file.
+pub(super) struct Start {
+    weights: Vec<f32>,
+    pub hash: [u8; 32],
+}
+
+/// A grid point with every duration and share resolved.
+pub(super) struct Resolved {
+    pub settings: Settings,
+    pub data: Arc<Dataset>,
+    pub model: Model,
+    pub sizes: Sizes,
+    pub start: Option<Arc<Start>>,
+}
+
+/// An experiment that has passed every check, ready to train.
+pub struct Plan {
+    pub outline: Outline,
+    pub(super) setups: Vec<Arc<Setup>>,
+    pub(super) families: Vec<Family>,
+    /// For each grid point.
+    pub(super) schedules: Vec<Schedule>,
+    pub(super) curve_points: u32,
+    point_keys: Vec<[u8; 32]>,
+}
+
+impl Plan {
+    /// Named data sets are looked for in `data_dir`.
+    pub fn new(experiment: &Experiment, data_dir: Option<&Path>) -> Result<Self> {
+        let (points, schedules) = resolve(experiment, data_dir)?;
+        let Settings { seeds, curve_points, .. } = *experiment.settings();
+        let curve_points = curve_points as u32;
+        let curve_rows: u64 = schedules.iter().map(|schedule| u64::from(curve_points.min(schedule.steps))).sum();
+        require!(
+            curve_rows * seeds as u64 <= limits::CURVE_ROWS,
+            "the learning curves would have over {} rows; reduce `record.curve_points`",
+            limits::CURVE_ROWS
+        );
+
+        let (mut setups, mut families) = (Vec::new(), Vec::new());
+        let setup_key = |index: &usize| {
+            let Resolved { data, model, settings, .. } = &points[*index];
+            (Arc::as_ptr(data), model, settings.batch_size, settings.radius.is_some(), settings.average)
+        };
+        let family_key = |index: &usize| {
+            let Resolved { sizes, start, settings, .. } = &points[*index];
+            let numbers = [settings.label_noise, settings.weight_decay, settings.radius.unwrap_or(0.0)];
+            (sizes, start.as_ref().map(|start| start.hash), settings.sampling, numbers.map(f64::to_bits))
+        };
+        for group in group_by(0..points.len(), setup_key) {
+            let (first, first_family) = (&points[group[0]], families.len());
+            for members in group_by(group, family_key) {
+                let Resolved { settings, sizes, start, .. } = &points[members[0]];
+                let (settings, start, tree) = (settings.clone(), start.clone(), Tree::new(members, &schedules));
+                families.push(Family { setup: setups.len(), settings, sizes: *sizes, start, tree });
+            }
+            let (own, settings) = (&families[first_family..], &first.settings);
+            let entries = own.iter().map(|family| family.sizes.table_entries(settings.curve_examples));
+            setups.push(Arc::new(Setup {
+                data: first.data.clone(),
+                model: first.model.clone(),
+                batch_size: settings.batch_size,
+                projected: settings.radius.is_some(),
+                averaged: settings.average,
+                measures_gradient: settings.gradient_norm,
+                most_runs: seeds * own.iter().map(|family| family.tree.segments[0].leaves).sum::<usize>(),
+                most_trees: seeds * own.len(),
+                split_entries: entries.max().unwrap_or(0),
+            }));
+        }
+
+        let point_keys: Vec<[u8; 32]> = points.iter().map(outline::point_key).collect();
+        let planned: u64 = families.iter().map(|family| family.tree.segments[0].steps_from(0)).sum();
+        let outline = outline::describe(experiment, &points, &schedules, &point_keys, planned * seeds as u64);
+        Ok(Self { outline, setups, families, schedules, curve_points, point_keys })
+    }
+
+    /// A hash of a run's data, resolved settings and seed. Runs with one key give the same result on one device.
+    pub fn run_key(&self, run: usize) -> [u8; 32] {
+        let seed = self.outline.first_seed + (run / self.point_keys.len()) as u32;
+        Sha256::new()
+            .chain_update(self.point_keys[run % self.point_keys.len()])
+            .chain_update(seed.to_le_bytes())
+            .finalize()
+            .into()
+    }
+
+    /// A tree's context and the state at its root, for seed number `seed_index`.
+    pub(super) fn sow(&self, family: &Family, seed_index: usize) -> (Context, State) {
+        let (setup, settings) = (&self.setups[family.setup], &family.settings);
+        let seed = self.outline.first_seed + seed_index as u32;
+        let split = Split::new(&setup.data, family.sizes, settings, seed);
+        let (weight_decay, radius) = (settings.weight_decay as f32, settings.radius.unwrap_or(0.0) as f32);
+        let weights = family.start.as_ref().map_or_else(|| setup.model.initial_weights(seed), |s| s.weights.clone());
+        (Context { split, weight_decay, radius }, State { step: 0, weights, velocity: Vec::new(), lag: Vec::new() })
+    }
+}
+
+fn resolve(experiment: &Experiment, data_dir: Option<&Path>) -> Result<(Vec<Resolved>, Vec<Schedule>)> {
+    let (mut datasets, mut starts) = (HashMap::new(), HashMap::new());
+    let (mut points, mut schedules) = (Vec::new(), Vec::new());
+    for mut settings in experiment.grid()? {
+        let data = cached(&mut datasets, DataSpec::new(&settings)?, |spec| spec.load(data_dir))?;
+        let sizes = Sizes::new(&data, &settings)?;
+        let model = Model::new(&settings, data.features, data.classes.len())?;
+        let file = settings.weights.clone().map(|path| (path, model.clone()));
+        let start = file.map(|file| cached(&mut starts, file, |(path, model)| read_start(path, model))).transpose()?;
+        let schedule = Schedule::new(&settings, sizes.train)?;
+        settings.steps = Duration::Steps(schedule.steps.into());
+        settings.momentum_steps = Duration::Steps(schedule.momentum_steps.into());
+        settings.train_size = settings.train_size.map(|_| Size::Count(sizes.train));
+        settings.test_size = settings.test_size.map(|_| Size::Count(sizes.test));
+        settings.validation_size = Size::Count(sizes.drawn_validation());
+        points.push(Resolved { settings, data, model, sizes, start });
+        schedules.push(schedule);
+    }
+    Ok((points, schedules))
+}
+
+fn read_start(path: &str, model: &Model) -> Result<Start> {
+    let read = || {
+        let file = std::fs::metadata(path).map_err(|error| bad_input!("{error}"))?;
+        require!(file.is_file(), "this is not a file");
+        let (size, parameters) = (file.len(), model.parameters() as u64);
+        require!(size <= 8 * parameters + (100 << 20), "{size} bytes are too many for {parameters} parameters");
+        model.read_safetensors(&std::fs::read(path).map_err(|error| bad_input!("{error}"))?)
+    };
+    let weights = read().map_err(|error| error.at(format!("model.weights {path}")))?;
+    Ok(Start { hash: Sha256::digest(bytemuck::cast_slice::<f32, u8>(&weights)).into(), weights })
+}
+
+fn cached<K: Eq + Hash, T>(cache: &mut HashMap<K, Arc<T>>, key: K, make: impl Fn(&K) -> Result<T>) -> Result<Arc<T>> {
+    if let Some(found) = cache.get(&key) {
+        return Ok(found.clone());
+    }
+    let made = Arc::new(make(&key)?);
+    cache.insert(key, made.clone());
+    Ok(made)
+}
+
+/// Groups items with equal keys, in the order in which they first come.
+pub(super) fn group_by<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<T>>::new());
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[place].push(item);
+    }
+    groups
+}

@@ -1,0 +1,114 @@
+//! The work that is waiting: trees not yet begun, and subtrees that a trainer gave up or had no room for.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+
+use super::plan::Plan;
+use crate::backend::{Context, Room, State};
+
+/// A segment of one seed's tree, and all the segments after it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Branch {
+    pub family: usize,
+    pub seed_index: usize,
+    pub segment: usize,
+}
+
+pub(super) struct Job {
+    pub branch: Branch,
+    /// None at the root of a tree.
+    pub resume: Option<(Arc<Context>, Arc<State>)>,
+}
+
+impl Job {
+    fn step(&self) -> u32 {
+        self.resume.as_ref().map_or(0, |(_, state)| state.step)
+    }
+}
+
+struct Waiting {
+    /// Taken from the end, so that trees are finished before others begin and few states wait at once.
+    jobs: Vec<Job>,
+    busy: usize,
+    hungry: usize,
+    closed: bool,
+}
+
+pub(super) struct Queue<'a> {
+    plan: &'a Plan,
+    waiting: Mutex<Waiting>,
+    changed: Condvar,
+}
+
+impl<'a> Queue<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        let roots = |family| (0..plan.outline.seeds).map(move |seed_index| Branch { family, seed_index, segment: 0 });
+        let mut jobs: Vec<Job> =
+            (0..plan.families.len()).flat_map(roots).map(|branch| Job { branch, resume: None }).collect();
+        // By seed within a setup, so that a figure fills in evenly.
+        jobs.sort_by_key(|Job { branch, .. }| (plan.families[branch.family].setup, branch.seed_index));
+        jobs.reverse();
+        Self { plan, waiting: Mutex::new(Waiting { jobs, busy: 0, hungry: 0, closed: false }), changed: Condvar::new() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Waiting> {
+        self.waiting.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    /// The next job, once there is one, or `None` when no more can come. Call [`Self::finish`] after it.
+    pub fn take(&self) -> Option<Job> {
+        let mut waiting = self.lock();
+        while waiting.jobs.is_empty() && waiting.busy > 0 && !waiting.closed {
+            waiting.hungry += 1;
+            waiting = self.changed.wait(waiting).unwrap_or_else(|poisoned| poisoned.into_inner());
+            waiting.hungry -= 1;
+        }
+        let job = waiting.jobs.pop().filter(|_| !waiting.closed)?;
+        waiting.busy += 1;
+        Some(job)
+    }
+
+    /// Adds to `first` the jobs that can step with it, for as long as all their forks are sure to find room.
+    pub fn fill(&self, first: Job, room: Room) -> Vec<Job> {
+        let family = |job: &Job| &self.plan.families[job.branch.family];
+        let leaves = |job: &Job| family(job).tree.segments[job.branch.segment].leaves;
+        let tree = |job: &Job| (job.branch.family, job.branch.seed_index);
+        let (mut states, mut contexts, mut wave) = (leaves(&first), 1, vec![first]);
+        let mut waiting = self.lock();
+        while let (Some(next), Some(last)) = (waiting.jobs.last(), wave.last()) {
+            states += leaves(next);
+            contexts += usize::from(tree(next) != tree(last));
+            let in_step = family(next).setup == family(last).setup && next.step() == last.step();
+            if !in_step || states > room.states || contexts > room.contexts {
+                break;
+            }
+            wave.extend(waiting.jobs.pop());
+        }
+        wave
+    }
+
+    pub fn finish(&self) {
+        self.lock().busy -= 1;
+        self.changed.notify_all();
+    }
+
+    pub fn give(&self, jobs: Vec<Job>) {
+        self.lock().jobs.extend(jobs);
+        self.changed.notify_all();
+    }
+
+    /// Whether a thread has nothing to do.
+    pub fn is_hungry(&self) -> bool {
+        let waiting = self.lock();
+        waiting.hungry > 0 && waiting.jobs.is_empty()
+    }
+
+    /// Ends the sweep early.
+    pub fn close(&self) {
+        self.lock().closed = true;
+        self.changed.notify_all();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.lock().closed
+    }
+}
