@@ -19,6 +19,7 @@
 //!
 //! To follow a sweep as it goes, or to stop it, use [`sweep::Plan::run`].
 
+pub mod app;
 pub mod backend;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod cli;

@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::app::{Where, native};
 use crate::backend::{Device, DeviceChoice, DeviceKind};
 use crate::error::{Error, Result, require, some_of};
 use crate::experiment::{Experiment, PRESETS, Preset};
@@ -87,8 +88,12 @@ fn open_or_run() -> Result<()> {
 }
 
 fn open(target: &Target) -> Result<()> {
-    let _ = target;
-    Err(Error::Failure("there is no display".into()))
+    let (mut experiment, name) = target.load()?;
+    if experiment.title.is_empty() {
+        experiment.title = name;
+    }
+    let place = Where { device: target.device.clone(), threads: target.threads, data_dir: target.data_dir.clone() };
+    native::open_window(experiment, place)
 }
 
 impl Target {

@@ -43,6 +43,8 @@ pub struct Sizes {
     pub train: usize,
     pub validation: usize,
     pub test: usize,
+    /// The examples left to draw the training set from.
+    pub pool: usize,
     /// Whether the validation set is the source's own, or is drawn from the training part.
     given_validation: bool,
     /// Whether the training set is a seed's own shuffle, or all that is left in file order.
@@ -76,7 +78,14 @@ impl Sizes {
             "`data.train_size` is {train}, but must be from 1 to the {pool} examples left to train on"
         );
         let validation = if drawn == 0 { parts.validation } else { drawn };
-        Ok(Self { train, validation, test, given_validation: drawn == 0, shuffled: settings.train_size.is_some() })
+        Ok(Self {
+            train,
+            validation,
+            test,
+            pool,
+            given_validation: drawn == 0,
+            shuffled: settings.train_size.is_some(),
+        })
     }
 
     /// How many validation examples come out of the training part.

@@ -5,7 +5,6 @@ use crate::error::{Result, require};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
-    pub preset: &'static str,
     pub experiment: Experiment,
     pub device: Option<String>,
     pub dark: Option<bool>,
@@ -17,8 +16,7 @@ impl Link {
     pub fn from_pairs(pairs: &[(String, String)]) -> Result<Self> {
         let named = pairs.iter().rfind(|(key, _)| key == "preset");
         let preset = Preset::named(named.map_or("quickstart", |(_, name)| name))?;
-        let mut link =
-            Self { preset: preset.name, experiment: preset.experiment(), device: None, dark: None, autorun: true };
+        let mut link = Self { experiment: preset.experiment(), device: None, dark: None, autorun: true };
         for (key, value) in pairs {
             let either = |no: &str, yes: &str| {
                 require!(value == no || value == yes, "`{key}` must be {no} or {yes}, not `{value}`");

@@ -31,7 +31,7 @@ impl Schedule {
     pub fn new(settings: &Settings, train_size: usize) -> Result<Self> {
         let epoch = train_size.div_ceil(settings.batch_size) as u32;
         let steps = settings.steps.steps(0, epoch);
-        require!(steps <= limits::STEPS.into(), "`train.steps` is {steps}, and the limit is {}", limits::STEPS);
+        require!(steps <= u64::from(limits::STEPS), "`train.steps` is {steps}, and the limit is {}", limits::STEPS);
         require!(
             steps * settings.batch_size as u64 <= limits::DRAWS,
             "`train.steps` times `train.batch_size` is over the limit of {}",

@@ -207,7 +207,7 @@ macro_rules! to_value {
 to_value! {
     bool: |flag| Value::Boolean(*flag);
     f64: |number| Value::Float(*number);
-    usize: |count| Value::Integer(*count as i64);
+    usize: |count| Value::Integer(i64::try_from(*count).unwrap_or(i64::MAX));
     String: |text| Value::String(text.clone());
     (Duration, f64): |pair| Value::Array(vec![pair.0.to_value()?, pair.1.into()]);
     Size: |size| match size {

@@ -123,10 +123,6 @@ impl Figure {
         }
         Self { x, panels: vec![gap, loss], caption }
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.panels[0].series.iter().flat_map(|series| &series.marks).all(|mark| mark.y.is_none() && mark.diverged == 0)
-    }
 }
 
 fn x_axis(outline: &Outline, along: usize) -> XAxis {

@@ -40,6 +40,7 @@ impl Layer {
     }
 
     /// Visits each parameter's index with its output and input. A bias is the weight of one more, constant, input.
+    #[inline]
     pub fn for_each_parameter(&self, mut visit: impl FnMut(usize, usize, usize)) {
         for output in 0..self.outputs {
             let row = self.weight.start + output * self.inputs;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
@@ -53,6 +53,11 @@ fn critical_value(freedom: usize, candidates: usize) -> f64 {
         static KNOWN: RefCell<HashMap<(usize, usize), f64>> = RefCell::default();
     }
     let search = || {
+        // The search loses digits here, where one correction to the normal quantile is exact to eight.
+        if freedom > 20_000 {
+            let z = -Normal::standard().inverse_cdf(0.025 / candidates as f64);
+            return z + (z.powi(3) + z) / (4.0 * freedom as f64);
+        }
         let distribution = StudentsT::new(0.0, 1.0, freedom as f64).expect("there is a degree of freedom");
         -distribution.inverse_cdf(0.025 / candidates as f64)
     };

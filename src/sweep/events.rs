@@ -52,6 +52,8 @@ pub struct Outline {
     pub points: Vec<Point>,
     pub first_seed: u32,
     pub seeds: usize,
+    /// The largest `train_size` that every grid point could have.
+    pub train_pool: usize,
     pub has_validation: bool,
     pub has_gradient: bool,
     /// The steps to compute, once runs share what they can.

@@ -83,6 +83,7 @@ pub(super) fn describe(
         swept,
         first_seed: *first_seed as u32,
         seeds: *seeds,
+        train_pool: points.iter().map(|point| point.sizes.pool).min().unwrap_or(0),
         has_validation: points.iter().any(|point| point.sizes.validation > 0),
         has_gradient: *gradient_norm,
         steps_planned,

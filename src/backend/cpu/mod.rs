@@ -38,3 +38,37 @@ impl Cpu {
         CpuTrainer::new(self.level, setup.clone())
     }
 }
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use super::*;
+    use crate::backend::Device;
+    use crate::experiment::Preset;
+    use crate::results::Metric;
+
+    /// The other tests see only the widest instruction set, and each has tiles of its own.
+    #[test]
+    fn narrower_instruction_sets_agree_with_the_widest() {
+        let mut experiment = Preset::named("quickstart").unwrap().experiment();
+        let keys =
+            ["train.steps=20", "sweep.seeds=1", "train.momentum=0.9", "train.momentum_steps=9", "data.test_size=99"];
+        let shapes = [
+            "model.activation=gelu",
+            "sweep.hidden=[[], [3], [65, 17]]",
+            "sweep.batch_size=[1, 13]",
+            "sweep.radius=['none', 3]",
+        ];
+        keys.iter().chain(&shapes).for_each(|assignment| experiment.apply(assignment).unwrap());
+        let losses = |level| {
+            let device = Device { cpu: Cpu { level, threads: 1 }, gpu: None, is_auto: false, note: None };
+            let results = crate::run(&experiment, &device).unwrap();
+            (0..12).map(|run| results.value(run, Metric::TestLoss).unwrap()).collect::<Vec<_>>()
+        };
+        let (widest, expected) = (Level::new(), losses(Level::new()));
+        let levels =
+            [widest.as_avx2().map(Level::Avx2), widest.as_sse4_2().map(Level::Sse4_2), Some(Level::baseline())];
+        for level in levels.into_iter().flatten() {
+            assert!(losses(level).iter().zip(&expected).all(|(a, b)| (a / b - 1.0).abs() < 1e-5), "{level:?}");
+        }
+    }
+}

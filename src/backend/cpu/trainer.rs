@@ -24,8 +24,17 @@ struct Held {
     weights: Vec<Block>,
     velocity: Vec<Block>,
     lag: Vec<Block>,
-    /// The first layer's weighted sums for the coming batch, formed while its weights were at hand.
+    /// The first layer's weighted sums for the coming batch.
     first_sums: Vec<Block>,
+}
+
+/// Whether the first layer's forward pass for the next batch goes with its update.
+#[derive(Clone, Copy)]
+struct Ahead {
+    /// The last step did so.
+    was_done: bool,
+    /// This step is to.
+    is_due: bool,
 }
 
 pub(crate) struct CpuTrainer {
@@ -70,31 +79,32 @@ impl CpuTrainer {
         self.context.clone().expect("the context is set first")
     }
 
-    /// Gathers the batch of update `t` as the next one.
     #[inline(always)]
-    fn gather_next(&mut self, context: &Context, t: u32) {
+    fn gather(&mut self, context: &Context, t: u32, into: usize) {
         let size = self.setup.batch_size as u32;
         self.draws.clear();
         self.draws.extend((0..size).map(|slot| context.split.draw(t, slot, size)));
-        self.batches[1].gather(&self.setup.data, &self.draws);
+        self.batches[into].gather(&self.setup.data, &self.draws);
     }
 
     #[inline(always)]
     fn train<S: Simd>(&mut self, simd: S, courses: &[Course], first: u32, last: u32) -> Vec<Option<u32>> {
         let context = self.context();
-        self.gather_next(&context, first);
-        for course in courses {
-            let (layer, state) = (&self.layout.layers[0], &mut self.states[course.slot.index]);
-            first_forward(simd, layer, &state.weights, &self.batches[1], &mut state.first_sums);
-        }
+        // Looking ahead spares a large layer a trip through memory, but would push a small one's batch out of the cache.
+        let looks_ahead = self.layout.layers[0].in_panels && !self.setup.projected && !self.setup.averaged;
         let mut diverged_at = vec![None; courses.len()];
         for t in first..=last {
-            self.batches.swap(0, 1);
-            if t < last {
-                self.gather_next(&context, t + 1);
+            let ahead = Ahead { was_done: looks_ahead && t > first, is_due: looks_ahead && t < last };
+            if ahead.was_done {
+                self.batches.swap(0, 1);
+            } else {
+                self.gather(&context, t, 0);
+            }
+            if ahead.is_due {
+                self.gather(&context, t + 1, 1);
             }
             for (course, diverged_at) in courses.iter().zip(&mut diverged_at) {
-                if diverged_at.is_none() && !self.step(simd, &context, course, t, t < last) {
+                if diverged_at.is_none() && !self.step(simd, &context, course, t, ahead) {
                     *diverged_at = Some(t);
                 }
             }
@@ -104,44 +114,40 @@ impl CpuTrainer {
 
     /// Makes update `t`, and returns whether the run is still within the divergence bound.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, context: &Context, course: &Course, t: u32, goes_on: bool) -> bool {
+    fn step<S: Simd>(&mut self, simd: S, context: &Context, course: &Course, t: u32, ahead: Ahead) -> bool {
         let Self { layout, network, batches: [batch, next], setup, gradient, .. } = self;
         let Held { weights, velocity, lag, first_sums } = &mut self.states[course.slot.index];
         let (rates, keeps_velocity) = course.update(t);
         let rule = Rule { rates, weight_decay: context.weight_decay, keeps_velocity };
 
+        if !ahead.was_done {
+            first_forward(simd, &layout.layers[0], weights, batch, first_sums);
+        }
         std::mem::swap(network.first_sums(), first_sums);
         let losses_tame = network.forward(simd, layout, weights, batch, Some(1.0 / setup.batch_size as f32), None);
         std::mem::swap(network.first_sums(), first_sums);
 
-        let (first, mut next_is_due) = (&layout.layers[0], goes_on);
-        let weights_tame = if setup.projected || setup.averaged {
+        if setup.projected || setup.averaged {
             network.store_gradient(simd, layout, batch, gradient, false);
             let radius = setup.projected.then_some(context.radius);
-            Apply { rule, t, radius, weights, velocity, lag }.run(simd, gradient)
-        } else {
-            let mut squares = splat(simd, 0.0);
-            for (index, layer) in layout.layers.iter().enumerate() {
-                let (weights, velocity) = (&mut weights[layer.span.clone()], &mut velocity[layer.span.clone()]);
-                let mut update = Update { rule, weights, velocity, squares };
-                // Two panels at a time, so that the next forward pass finds them in the cache.
-                let (all, width) = (layer.parts().end, if layer.in_panels { 2 } else { layer.parts().end });
-                for start in (0..all).step_by(width) {
-                    let parts = start..all.min(start + width);
-                    layer.gradient(simd, network.signals(layout, index, batch), parts.clone(), &mut update);
-                    if layer.in_panels && goes_on {
-                        layer.forward(simd, update.weights, next.inputs(), parts, first_sums);
-                        next_is_due = false;
-                    }
-                }
-                squares = update.squares;
-            }
-            is_surely_tame(squares) || floats(weights).iter().all(|weight| is_tame(*weight))
-        };
-        if next_is_due {
-            first_forward(simd, first, weights, next, first_sums);
+            return Apply { rule, t, radius, weights, velocity, lag }.run(simd, gradient) && losses_tame;
         }
-        losses_tame && weights_tame
+        let mut squares = splat(simd, 0.0);
+        for (index, layer) in layout.layers.iter().enumerate() {
+            let (weights, velocity) = (&mut weights[layer.span.clone()], &mut velocity[layer.span.clone()]);
+            let mut update = Update { rule, weights, velocity, squares };
+            // Two panels at a time, so that the forward pass finds them in the cache.
+            let (all, width) = (layer.parts().end, if layer.in_panels { 2 } else { layer.parts().end });
+            for start in (0..all).step_by(width) {
+                let parts = start..all.min(start + width);
+                layer.gradient(simd, network.signals(layout, index, batch), parts.clone(), &mut update);
+                if index == 0 && ahead.is_due {
+                    layer.forward(simd, update.weights, next.inputs(), parts, first_sums);
+                }
+            }
+            squares = update.squares;
+        }
+        losses_tame && (is_surely_tame(squares) || floats(weights).iter().all(|weight| is_tame(*weight)))
     }
 
     /// Scores states on `entries`. With `gradient`, there is one state, and its gradient is summed too.

@@ -40,13 +40,20 @@ impl<S: Simd> Ending<S> for Update<'_, S> {
         if keeps_velocity {
             for_tile!(moves, place, |v, at| store(flushed(*v), &mut self.velocity[at]));
         }
-        let mut squares = splat(simd, 1.0);
         for_tile!(moves, place, |v, at| {
-            let weight = load(simd, &self.weights[at]) + *v;
-            store(weight, &mut self.weights[at]);
-            squares = weight.mul_add(weight, squares)
+            *v += load(simd, &self.weights[at]);
+            store(*v, &mut self.weights[at])
         });
-        self.squares += squares;
+        // Short chains that can overlap. Starting at 1 keeps them clear of denormal numbers.
+        let mut squares = [splat(simd, 1.0); N];
+        for row in &moves {
+            for (squares, weight) in squares.iter_mut().zip(row) {
+                *squares = weight.mul_add(*weight, *squares);
+            }
+        }
+        for squares in squares {
+            self.squares += squares;
+        }
     }
 }
 

@@ -28,7 +28,7 @@ impl Pacer {
     pub fn record(&mut self, runs: u32, ticks: u32, took: Duration) {
         let fitting = f64::from(ticks) * (self.target / took.as_secs_f64()).min(4.0);
         // A submission that was cut short for another reason is no sign of a slow GPU.
-        self.ticks = if fitting < f64::from(ticks) { fitting } else { fitting.max(self.ticks(runs).into()) };
+        self.ticks = if fitting < f64::from(ticks) { fitting } else { fitting.ceil().max(self.ticks(runs).into()) };
         self.runs = runs.into();
     }
 }

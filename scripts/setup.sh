@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs what the tests need and the machine lacks. System packages come from apt; elsewhere it names them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+has() { command -v "$1" >/dev/null; }
+missing=()
+if [ "$(uname)" = Linux ]; then
+  compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null || missing+=(mesa-vulkan-drivers)
+  compgen -G '/usr/lib*/libvulkan.so.1' >/dev/null || compgen -G '/usr/lib/*/libvulkan.so.1' >/dev/null || missing+=(libvulkan1)
+fi
+[ -n "${CHROMIUM:-}" ] || has chromium || has chromium-browser || has google-chrome || missing+=(chromium)
+has npm || missing+=(nodejs npm)
+has git || missing+=(git)
+
+if [ ${#missing[@]} -gt 0 ]; then
+  has apt-get || { echo "Please install: ${missing[*]} (Debian's names). CHROMIUM can name a browser." >&2; exit 1; }
+  echo "Installing ${missing[*]}" >&2
+  as_root=(env DEBIAN_FRONTEND=noninteractive)
+  [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+fi
+
+[ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund
+scripts/wasm-cargo.sh --version

@@ -1,0 +1,230 @@
+//! Reading data, and each seed's split of it.
+
+use std::collections::HashSet;
+use std::io::{Cursor, Write};
+
+use flate2::write::GzEncoder;
+use sgdem::data::{DataSpec, Dataset, Rows, Set, Sizes, Split};
+
+use crate::support::*;
+
+type Files = Vec<(String, Vec<u8>)>;
+
+/// Twelve grey images of 3×2 pixels, six of each class in turn.
+fn pixels() -> Vec<u8> {
+    (0..72).map(|k| (k * 37 % 251) as u8).collect()
+}
+
+const LABELS: [u8; 12] = [2, 2, 2, 2, 2, 2, 10, 10, 10, 10, 10, 10];
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn zip(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        writer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        writer.write_all(bytes).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+fn tar_gz(files: &Files) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (name, bytes) in files.iter().rev() {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        builder.append_data(&mut header, name, bytes.as_slice()).unwrap();
+    }
+    gzip(&builder.into_inner().unwrap())
+}
+
+fn idx(shape: &[u32], body: &[u8]) -> Vec<u8> {
+    [&[0, 0, 8, shape.len() as u8][..], &shape.iter().flat_map(|size| size.to_be_bytes()).collect::<Vec<_>>(), body]
+        .concat()
+}
+
+fn png(width: u32, pixels: &[u8]) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    let image = image::GrayImage::from_raw(width, pixels.len() as u32 / width, pixels.into()).unwrap();
+    image.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+    bytes.into_inner()
+}
+
+fn image_files() -> Files {
+    pixels()
+        .chunks(6)
+        .zip(LABELS)
+        .enumerate()
+        .map(|(k, (image, label))| (format!("set/{label}/{k:02}.png"), png(3, image)))
+        .collect()
+}
+
+fn npz(x: Vec<u8>, y: Vec<u8>) -> Vec<u8> {
+    zip(&[("x.npy", x), ("y.npy", y)])
+}
+
+fn plain_npz() -> Vec<u8> {
+    npz(npy("|u1", &[12, 2, 3], false, &pixels()), npy("|u1", &[12], false, &LABELS))
+}
+
+fn load(files: Files, source: &str, keys: &str) -> sgdem::Result<Dataset> {
+    let folder = Terminal::new();
+    files.iter().for_each(|(name, bytes)| folder.write(name, bytes));
+    let mut experiment = experiment(keys);
+    experiment.set("data.source", folder.path(source).to_str().unwrap()).unwrap();
+    DataSpec::new(experiment.settings())?.load(None)
+}
+
+fn load_one(bytes: Vec<u8>, keys: &str) -> sgdem::Result<Dataset> {
+    load(vec![("data".into(), bytes)], "data", keys)
+}
+
+/// Each example's label and features, in an order that does not depend on the file's.
+fn examples(data: &Dataset) -> Vec<(u32, Vec<f32>)> {
+    let example = |(label, row): (&u32, u32)| {
+        let mut features = vec![0.0; data.features];
+        data.gather(row, &mut features);
+        (*label, features)
+    };
+    let mut examples: Vec<_> = data.labels.iter().zip(0..).map(example).collect();
+    examples.sort_by_key(|example| example.0);
+    examples
+}
+
+#[test]
+fn every_format_gives_the_same_examples() {
+    let expected = load_one(plain_npz(), "").unwrap();
+    assert_eq!((expected.features, &expected.classes[..]), (6, &["2".to_owned(), "10".into()][..]));
+    assert_close(
+        &examples(&expected)[0].1,
+        &[0.0, 37.0, 74.0, 111.0, 148.0, 185.0].map(|byte| byte / 255.0),
+        1e-6,
+        "pixels",
+    );
+
+    let pair = vec![
+        ("train-images-idx3-ubyte.gz".into(), gzip(&idx(&[12, 2, 3], &pixels()))),
+        ("train-labels-idx1-ubyte".into(), idx(&[12], &LABELS)),
+    ];
+    let fortran: Vec<u8> = (0..72).map(|k| pixels()[k % 12 * 6 + k / 12 % 2 * 3 + k / 24]).collect();
+    let big_endian: Vec<u8> = LABELS.iter().flat_map(|label| i64::from(*label).to_be_bytes()).collect();
+    let mut littered = image_files();
+    littered.extend(
+        [("set/.DS_Store", "x"), ("set/2/._00.png", "x"), ("set/2/empty.png", "")]
+            .map(|(name, text)| (name.into(), text.into())),
+    );
+    for (name, found) in [
+        ("an IDX folder", load(pair.clone(), "", "")),
+        ("an IDX file", load(pair, "train-images-idx3-ubyte.gz", "")),
+        (
+            "Fortran order",
+            load_one(npz(npy("|u1", &[12, 2, 3], true, &fortran), npy(">i8", &[12, 1], false, &big_endian)), ""),
+        ),
+        ("a folder of images", load(image_files(), "set", "")),
+        ("a littered archive", load_one(tar_gz(&littered), "")),
+    ] {
+        assert_eq!(examples(&found.unwrap()), examples(&expected), "{name}");
+    }
+    assert!(load(littered, "set", "").unwrap().notes[0].contains("2/empty.png"));
+}
+
+#[test]
+fn damaged_data_is_refused_with_its_cause() {
+    let labels = || npy("|u1", &[12], false, &LABELS);
+    let mut with_nan = vec![1.0f32; 24];
+    with_nan[7] = f32::NAN;
+    let mut uneven = image_files();
+    uneven.push(("set/2/big.png".into(), png(4, &[0; 16])));
+    for (bytes, cause) in [
+        (Vec::new(), "the file is empty"),
+        (plain_npz()[..100].to_vec(), "damaged or cut short"),
+        (npz(npy("|u1", &[11, 6], false, &pixels()[..66]), labels()), "x.npy has 11 examples, but y.npy has 12 labels"),
+        (npz(npy("<f4", &[12, 2], false, bytemuck::cast_slice(&with_nan)), labels()), "example 3, feature 1"),
+        (npz(npy("<f4", &[1 << 30, 1 << 30], false, &[]), labels()), "too short"),
+        (npz(npy("|u1", &[12, 6], false, &pixels()), npy("|u1", &[12], false, &[1; 12])), "two or more classes"),
+        (zip(&[("a.npy", labels()), ("b.npy", labels())]), "name the arrays x and y"),
+        (tar_gz(&uneven), "set `image_size`"),
+    ] {
+        let error = load_one(bytes, "").unwrap_err();
+        assert!(matches!(&error, sgdem::Error::Input(message) if message.contains(cause)), "{error}");
+    }
+    assert_eq!(load_one(tar_gz(&uneven), "data.image_size=2").unwrap().features, 4);
+}
+
+#[test]
+fn no_damage_to_a_file_panics() {
+    let (x, y) = (npy("|u1", &[12, 2, 3], false, &pixels()), npy("|u1", &[12], false, &LABELS));
+    let pairs = [
+        [("x.npy", x), ("y.npy", y)],
+        [("images-idx3", idx(&[12, 2, 3], &pixels())), ("labels-idx1", idx(&[12], &LABELS))],
+    ];
+    crate::properties::check(
+        400,
+        (0..2usize, 0..2usize, 0..140usize, 0..=255u8, 0..2),
+        |(pair, file, place, byte, cuts)| {
+            let mut files: Files = pairs[pair].iter().map(|(name, bytes)| (name.to_string(), bytes.clone())).collect();
+            let (place, bytes) = (place % files[file].1.len(), &mut files[file].1);
+            if cuts == 1 {
+                bytes.truncate(place)
+            } else {
+                bytes[place] = byte
+            }
+            match load(files, "", "") {
+                Ok(data) => assert_eq!(data.stored().len(), data.labels.len() * data.stored_row_bytes()),
+                Err(error) => assert!(matches!(error, sgdem::Error::Input(_))),
+            }
+        },
+    );
+}
+
+#[test]
+fn scaling_is_fitted_without_the_test_part() {
+    let problem = Problem::new(&[1.0, 7.0, 3.0, 7.0, 102.0, 8.0], &[0, 1, 1], 2);
+    let rows = |keys| examples(&DataSpec::new(problem.with(keys).settings()).unwrap().load(None).unwrap());
+    assert_eq!(rows("data.scale=auto"), [(0, vec![-1.0, 0.0]), (1, vec![1.0, 0.0]), (1, vec![100.0, 1.0])]);
+    assert_close(&rows("data.scale=unit-norm")[0].1, &[1.0 / 50f64.sqrt(), 7.0 / 50f64.sqrt()], 1e-6, "unit-norm");
+    let small = examples(&load_one(plain_npz(), "data.downsample=2").unwrap());
+    assert_close(&small[0].1, &[(37.0 + 111.0 + 148.0) / 4.0 / 255.0], 1e-6, "downsample");
+}
+
+fn split(data: &Dataset, keys: &str, seed: u32) -> Split {
+    let settings = experiment(keys).settings().clone();
+    Split::new(data, Sizes::new(data, &settings).unwrap(), &settings, seed)
+}
+
+fn rows(split: &Split, set: Set) -> HashSet<u32> {
+    split.rows(Rows { set, whole: true }).iter().map(|entry| entry.row).collect()
+}
+
+#[test]
+fn seeds_draw_their_own_sets_and_small_sets_lie_in_large_ones() {
+    let bundled = DataSpec::new(experiment("").settings()).unwrap().load(None).unwrap();
+    let drawn = |size: usize, seed| split(&bundled, &format!("data.train_size={size}; data.validation_size=100"), seed);
+    assert!(rows(&drawn(50, 1), Set::Train).is_subset(&rows(&drawn(500, 1), Set::Train)));
+    assert!(rows(&drawn(3900, 1), Set::Train).is_disjoint(&rows(&drawn(3900, 1), Set::Validation)));
+    assert_ne!(rows(&drawn(50, 1), Set::Train), rows(&drawn(50, 2), Set::Train));
+    assert_eq!(rows(&drawn(50, 1), Set::Test), (4000..6000).collect());
+
+    let undivided = load_one(plain_npz(), "").unwrap();
+    let tests: HashSet<Vec<u32>> =
+        (0..10).map(|seed| split(&undivided, "", seed).evaluated[3].iter().map(|entry| entry.row).collect()).collect();
+    assert!(tests.len() > 5 && tests.iter().all(|test| test.len() == 2));
+    assert!(rows(&split(&undivided, "", 3), Set::Train).is_disjoint(&rows(&split(&undivided, "", 3), Set::Test)));
+
+    let noisy = split(&bundled, "data.label_noise=0.5", 0);
+    let changed = noisy.train.iter().filter(|entry| entry.label != bundled.labels[entry.row as usize]).count();
+    assert!((1700..1900).contains(&changed), "{changed}");
+}
+
+#[test]
+fn a_shuffled_epoch_visits_every_example_once() {
+    let bundled = DataSpec::new(experiment("").settings()).unwrap().load(None).unwrap();
+    let split = split(&bundled, "data.train_size=60; train.sampling=shuffle", 0);
+    let epoch = |first: u32| (0..60).map(|k| split.draw(first + k / 10, k % 10, 10).row).collect::<Vec<_>>();
+    assert_eq!(epoch(7).into_iter().collect::<HashSet<_>>(), rows(&split, Set::Train));
+    assert_ne!(epoch(1), epoch(7));
+}

@@ -1,0 +1,17 @@
+//! All tests that use the crate from outside, in one program to keep linking short.
+//!
+//! GPU tests run on whatever adapter there is, a software one included. With none they fail.
+
+mod app;
+mod cli;
+mod data;
+mod divergence;
+mod figure;
+mod folder;
+mod gpu;
+mod properties;
+mod pytorch;
+mod reference;
+mod support;
+mod sweeps;
+mod verdict;
