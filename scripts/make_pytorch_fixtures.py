@@ -167,7 +167,8 @@ def cases() -> list[Case]:
 
 
 if __name__ == "__main__":
-    described, tensors = [], {}
+    described: list[str] = []
+    tensors: dict[str, Tensor] = {}
     for number, each in enumerate(cases()):
         description, final_weights = next(filter(None, (train_case(each, number + 100 * k) for k in range(10_000))))
         described.append(json.dumps(description))

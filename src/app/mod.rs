@@ -43,6 +43,7 @@ impl App {
                     if is_running { lab.stop() } else { lab.run() }
                 }
                 if is_wide {
+                    ui.add_space(8.0);
                     ui.label(RichText::new(lab.status_line()).color(look.faint));
                 }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
@@ -70,7 +71,7 @@ impl App {
         };
         ui.vertical(|ui| {
             // The figure stays where it is when the text changes.
-            ui.set_min_height(64.0);
+            ui.set_min_height(74.0);
             let color = if matches!(lab.status, Status::Failed(_)) { ui.visuals().error_fg_color } else { look.ink };
             ui.label(style::strong(headline, 18.0).color(color));
             ui.label(RichText::new(detail).size(13.0).color(look.faint));

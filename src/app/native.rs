@@ -54,7 +54,7 @@ impl ThreadRunner {
                 let (request, sender) = waiting.try_iter().last().unwrap_or(first);
                 let send = |message| {
                     let sent = sender.send(message);
-                    context.request_repaint_after(Duration::from_millis(40));
+                    context.request_repaint_after(Duration::from_millis(100));
                     if sent.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 };
                 if catch_unwind(AssertUnwindSafe(|| pollster::block_on(worker.serve(request, send)))).is_err() {

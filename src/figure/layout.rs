@@ -124,8 +124,10 @@ impl<'a> Plot<'a> {
     fn draw(&self, scene: &mut Scene) {
         self.axes(&mut scene.shapes);
         let series = || self.panel.series.iter();
-        let shapes =
-            series().flat_map(|series| self.bands(series)).chain(series().flat_map(|series| self.lines(series)));
+        // A control lies so near its line that a second band would only muddy the first.
+        let only_controls = series().all(|series| series.is_control);
+        let banded = series().filter(|series| only_controls || !series.is_control);
+        let shapes = banded.flat_map(|series| self.bands(series)).chain(series().flat_map(|series| self.lines(series)));
         scene.shapes.push(Shape::Clipped { to: self.inner, shapes: shapes.collect() });
         let mut notes_above = Vec::new();
         series().for_each(|series| self.marks(series, &mut notes_above, scene));

@@ -115,6 +115,9 @@ impl Figure {
             (_, seeds) if results.seconds.is_some() => format!("Means over {seeds} seeds, with 95% bands."),
             _ => format!("Means of the {} runs that have finished, with 95% bands.", results.finished),
         };
+        if loss.series.iter().flat_map(|series| &series.marks).any(|mark| mark.is_best) {
+            caption += " The ring marks the verdict's choice.";
+        }
         if let diverged @ 1.. = results.all_diverged() {
             caption += &format!(" {diverged} runs diverged and are left out; × counts them.");
         }
@@ -194,7 +197,8 @@ fn style(outline: &Outline, lines: &[Vec<usize>], along: usize, others: &[usize]
         };
         let mut parts: Vec<String> = named.map(part).collect();
         if is_control {
-            parts.retain(|_| others.len() != 1 || !is_method(others[0]));
+            // Its colour already says which μ it is the control of.
+            parts.retain(|_| !plain.is_empty() || !others.iter().any(|column| is_method(*column)));
             parts.push("step drop".into());
         }
         let color = if by_momentum { momentum_color(point.momentum) } else { palette::other_color(variant) };

@@ -69,7 +69,7 @@ fn controls_rerun_the_sweep() {
         harness.get_by_label(label).click();
         wait_until_done(&mut harness);
     }
-    assert_eq!(labels(&harness), ["μ 0.9", "μ 0.9, step drop", "μ 0.99", "μ 0.99, step drop"]);
+    assert_eq!(labels(&harness), ["μ 0.9", "step drop", "μ 0.99", "step drop"]);
 
     // A click in the middle of a slider's rail.
     for label in ["Step size α", "Seeds", "Training examples n", "Label noise"] {
