@@ -186,7 +186,11 @@ impl<'a> Plot<'a> {
         shapes.extend(texts.into_iter().map(Shape::Text));
     }
 
-    /// A line breaks where a mark has no value, and a band where it has no interval.
+    fn is_off_axis(&self, mark: &Mark) -> bool {
+        mark.y.is_some_and(|y| !(self.y.low..=self.y.high).contains(&y.mean))
+    }
+
+    /// A line breaks where a mark has no value, and does not join two marks that are off the axis.
     fn lines(&self, series: &Series) -> Vec<Shape> {
         let line = |marks: &[Mark]| Shape::Line {
             points: marks.iter().filter_map(|mark| self.position(mark)).collect(),
@@ -194,12 +198,15 @@ impl<'a> Plot<'a> {
             color: self.theme.line(series.color),
             is_dashed: series.is_control,
         };
-        series.marks.split(|mark| mark.y.is_none()).filter(|marks| marks.len() > 1).map(line).collect()
+        let joins =
+            |a: &Mark, b: &Mark| a.y.is_some() && b.y.is_some() && !(self.is_off_axis(a) && self.is_off_axis(b));
+        series.marks.chunk_by(joins).filter(|marks| marks.len() > 1).map(line).collect()
     }
 
+    /// A band breaks where a mark has no interval or is off the axis.
     fn bands(&self, series: &Series) -> Vec<Shape> {
         let edge = |mark: &Mark| {
-            let (y, x) = (mark.y?, self.x.place(mark.x));
+            let (y, x) = (mark.y.filter(|_| !self.is_off_axis(mark))?, self.x.place(mark.x));
             Some([[x, self.y.place(y.mean + y.ci95?)], [x, self.y.place(y.mean - y.ci95?)]])
         };
         let band = |marks: &[Mark]| {
@@ -220,7 +227,7 @@ impl<'a> Plot<'a> {
     fn marks(&self, series: &Series, notes_above: &mut Vec<Rect>, scene: &mut Scene) {
         let (color, Rect { left, top, right, bottom }) = (self.theme.line(series.color), self.inner);
         for mark in &series.marks {
-            let (x, inside) = (self.x.place(mark.x), self.position(mark).filter(|[_, y]| (top..=bottom).contains(y)));
+            let (x, inside) = (self.x.place(mark.x), self.position(mark).filter(|_| !self.is_off_axis(mark)));
             let mut tip = format!("{}\n{}: ", mark.name, self.panel.title);
             tip += &mark.y.map_or("no value".into(), |y| format!("{y} over {} runs", y.count));
             let mut note = match mark.y.filter(|_| inside.is_none()) {

@@ -119,7 +119,7 @@ impl Figure {
             caption += " The ring marks the verdict's choice.";
         }
         if let diverged @ 1.. = results.all_diverged() {
-            caption += &format!(" {diverged} runs diverged and are left out; × counts them.");
+            caption += &format!(" Diverged runs are left out: {diverged} in all, counted by ×.");
         }
         if lines.len() > MOST_SERIES {
             caption += &format!(" Only the first {MOST_SERIES} of {} lines are drawn.", lines.len());
@@ -135,7 +135,7 @@ fn x_axis(outline: &Outline, along: usize) -> XAxis {
     let label = match column.key.as_str() {
         "momentum_steps" => {
             let is_plain = outline.points.iter().all(|point| point.steps == first.steps)
-                && outline.points.iter().any(|point| point.is_early);
+                && outline.points.iter().all(|point| point.is_early);
             let ends = [(0.0, "SGD"), (f64::from(first.steps), "SGDM")];
             let landmarks = ends.into_iter().filter(|_| is_plain && first.steps > 0).collect();
             return XAxis { label: "Steps with momentum, t".into(), subscript: "d", landmarks, ..XAxis::default() };

@@ -161,7 +161,7 @@ impl Verdict {
             }
         });
         if let diverged @ 1.. = results.all_diverged() {
-            detail.push(format!("{diverged} of {} runs diverged, and are left out of the means.", outline.runs()));
+            detail.push(format!("{diverged} of {} runs diverged. Means leave such runs out.", outline.runs()));
         }
         (headline, detail.join(" "))
     }

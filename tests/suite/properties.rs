@@ -178,7 +178,7 @@ pub fn assert_runs_equal_runs_alone(
 ) {
     let (results, weights) = train(sweep, together);
     let (outline, plan) = (&results.outline, Plan::new(sweep, None).unwrap());
-    for run in 0..outline.runs() {
+    for (run, weights) in weights.iter().enumerate() {
         let mut single = changed(
             sweep,
             &format!("sweep.seeds=1; sweep.first_seed={}", outline.first_seed as usize + run / outline.points.len()),
@@ -189,7 +189,7 @@ pub fn assert_runs_equal_runs_alone(
         }
         let (own, own_weights) = train(&single, alone);
         assert_eq!((&own.outcomes[0], &own.curves[0]), (&results.outcomes[run], &results.curves[run]), "run {run}");
-        assert!(own_weights[0] == weights[run], "run {run}");
+        assert!(own_weights[0] == *weights, "run {run}");
         assert_eq!(Plan::new(&single, None).unwrap().run_key(0), plan.run_key(run));
     }
 }
