@@ -3,6 +3,7 @@
 mod report;
 mod run;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -49,7 +50,7 @@ struct Target {
     threads: Option<usize>,
     /// Where named data sets are, each in a folder of its name
     #[arg(long, value_name = "DIR", env = "SGDEM_DATA")]
-    data_dir: Option<PathBuf>,
+    data_dir: Option<OsString>,
 }
 
 #[derive(Args)]
@@ -92,11 +93,20 @@ fn open(target: &Target) -> Result<()> {
     if experiment.title.is_empty() {
         experiment.title = name;
     }
-    let place = Where { device: target.device.clone(), threads: target.threads, data_dir: target.data_dir.clone() };
+    let place = Where {
+        device: target.device.clone(),
+        threads: target.threads,
+        data_dir: target.data_dir().map(Path::to_owned),
+    };
     native::open_window(experiment, place)
 }
 
 impl Target {
+    /// An empty variable counts as none.
+    fn data_dir(&self) -> Option<&Path> {
+        self.data_dir.as_deref().filter(|folder| !folder.is_empty()).map(Path::new)
+    }
+
     /// The experiment with the changes of `--set`, and a name for its results.
     fn load(&self) -> Result<(Experiment, String)> {
         let path = Path::new(&self.experiment);

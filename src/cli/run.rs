@@ -17,7 +17,8 @@ const BAR_LENGTH: u64 = 10_000;
 pub(super) fn run(options: &RunOptions) -> Result<()> {
     let target = &options.target;
     let (experiment, name) = target.load()?;
-    let plan = Plan::new(&experiment, target.data_dir.as_deref())?;
+    let plan = Plan::new(&experiment, target.data_dir())?;
+    let experiment = target.data_dir().map_or(experiment.clone(), |folder| experiment.located_in(folder));
     let device = pollster::block_on(Device::open(&target.device, target.threads))?;
 
     let numbered = (1..)

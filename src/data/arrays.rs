@@ -29,7 +29,9 @@ enum Role {
 impl Role {
     fn named_in(name: &str) -> Option<Self> {
         let words = words(name);
-        if words.iter().any(|word| word == "names") {
+        // Such arrays, as `label_names` or `x_mean`, only describe the data.
+        const ABOUT: [&str; 10] = ["names", "size", "shape", "mean", "std", "min", "max", "id", "ids", "index"];
+        if words.iter().any(|word| ABOUT.contains(&word.as_str())) {
             return None;
         }
         // `np.savez(file, x, y)` calls its arrays arr_0 and arr_1.
@@ -45,6 +47,10 @@ impl Role {
     }
 }
 
+pub(super) fn holds_examples(file: &File) -> bool {
+    Role::named_in(file.name()) == Some(Role::Inputs)
+}
+
 pub(super) fn read(files: &[&File]) -> Result<Reading> {
     let mut named: BTreeMap<(Part, Role), &File> = BTreeMap::new();
     let mut unused = Vec::new();
@@ -55,7 +61,12 @@ pub(super) fn read(files: &[&File]) -> Result<Reading> {
         };
         // With many arrays called arr_N, nothing says which are which.
         require!(files.len() == 2 || !file.name().starts_with("arr_"), "{}", how_to_name(files));
-        let folder = file.path.rsplit('/').nth(1).unwrap_or_default();
+        // The name of an .npz or a folder gives the part only where none of the arrays in it says its own.
+        let place = file.path.strip_suffix(file.name()).unwrap_or_default();
+        let mut siblings = files.iter().filter(|other| other.path.strip_suffix(other.name()) == Some(place));
+        let speaks =
+            siblings.all(|other| Role::named_in(other.name()).is_none() || Part::named_in(other.name()).is_none());
+        let folder = place.rsplit('/').nth(1).filter(|_| speaks).unwrap_or_default();
         let part = Part::named_in(file.name()).or(Part::named_in(folder)).unwrap_or(Part::Train);
         // Folders often hold a file both gzipped and not.
         if let Some(other) = named.insert((part, role), file) {
@@ -117,29 +128,35 @@ fn as_inputs(array: Array) -> Result<(usize, Shape, Values)> {
     let mut values = match array.elements {
         Elements::Bytes(bytes) => Values::Bytes(bytes),
         Elements::Singles(singles) => Values::Floats(singles),
-        Elements::Doubles(doubles) => Values::Floats(doubles.into_iter().map(|number| number as f32).collect()),
+        Elements::Doubles(doubles) => Values::Doubles(doubles),
         Elements::Text(_) => return Err(bad_input!("the examples must be numbers, not text")),
     };
-    if let Values::Floats(floats) = &values
-        && let Some(index) = floats.iter().position(|number| !number.is_finite())
-    {
+    let missing = match &values {
+        Values::Bytes(_) => None,
+        Values::Floats(floats) => {
+            floats.iter().map(|number| f64::from(*number)).enumerate().find(|(_, x)| !x.is_finite())
+        }
+        Values::Doubles(doubles) => doubles.iter().copied().enumerate().find(|(_, x)| !x.is_finite()),
+    };
+    if let Some((index, number)) = missing {
         let (example, feature) = (index / features, index % features);
-        return Err(bad_input!("example {example}, feature {feature} (counted from 0) is {}", floats[index]));
+        return Err(bad_input!("example {example}, feature {feature} (counted from 0) is {number}"));
     }
 
     let image = |height, width, channels| Shape::Image(ImageShape { height, width, channels });
-    let (side, is_bytes) = (features.isqrt(), matches!(values, Values::Bytes(_)));
+    let side = features.isqrt();
+    let has_pixels = matches!(&values, Values::Bytes(bytes) if bytes.iter().any(|byte| *byte >= 128));
     let shape = match array.shape[1..] {
         [height, width] | [1, height, width @ (5..)] => image(height, width, 1),
         [height, width, channels @ 1..=4] => image(height, width, channels),
         [_, _, _] => {
             return Err(bad_input!("images must be N×H×W×C, not {:?}; try transpose(0, 2, 3, 1)", array.shape));
         }
-        // Rows of 784 bytes are flattened images.
-        [_] if is_bytes && side >= 8 && side * side == features => image(side, side, 1),
+        // Rows of 784 bytes are flattened images, unless they are all small, like flags or counts.
+        [_] if has_pixels && side >= 8 && side * side == features => image(side, side, 1),
         _ => Shape::Flat(features),
     };
-    if let Shape::Flat(_) = shape {
+    if let (Shape::Flat(_), Values::Bytes(_)) = (shape, &values) {
         values = Values::Floats(values.into_floats());
     }
     Ok((array.shape[0], shape, values))

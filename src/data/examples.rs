@@ -53,6 +53,8 @@ impl fmt::Display for Shape {
 pub(super) enum Values {
     Bytes(Vec<u8>),
     Floats(Vec<f32>),
+    /// These keep their digits until they are scaled, since a column such as timestamps varies only in its last ones.
+    Doubles(Vec<f64>),
 }
 
 impl Values {
@@ -60,6 +62,7 @@ impl Values {
         match self {
             Self::Bytes(bytes) => bytes.into_iter().map(f32::from).collect(),
             Self::Floats(floats) => floats,
+            Self::Doubles(doubles) => doubles.into_iter().map(|number| number as f32).collect(),
         }
     }
 }

@@ -67,9 +67,9 @@ impl Unpacker {
         // An archive beside loose images is the one that they came out of.
         let is_extracted =
             files.iter().filter(|file| file.format() == Format::Image && file.path.contains('/')).count() > 1;
-        if !is_extracted {
-            files = self.unpack(files)?;
-        }
+        let (packed, mut files): (Vec<File>, Vec<File>) =
+            files.into_iter().partition(|file| !is_extracted || file.path.ends_with(".npz"));
+        files.append(&mut self.unpack(packed)?);
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
     }
@@ -93,6 +93,10 @@ impl Unpacker {
             let names: Vec<&str> = name.split(['/', '\\']).filter(|name| !matches!(*name, "" | "." | "..")).collect();
             (!names.iter().any(|name| is_hidden(name))).then(|| format!("{}/{}", file.path, names.join("/")))
         };
+        if matches!(file.format(), Format::Gzip | Format::Zip | Format::Tar) {
+            // Its contents count in its place.
+            self.bytes_read = self.bytes_read.saturating_sub(file.bytes.len() as u64);
+        }
         match file.format() {
             Format::Gzip => {
                 let path = file.path.strip_suffix(".gz").unwrap_or(&file.path);

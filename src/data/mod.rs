@@ -6,7 +6,9 @@ mod files;
 mod idx;
 mod images;
 mod npy;
+mod pixels;
 mod prepare;
+mod scale;
 mod source;
 mod split;
 

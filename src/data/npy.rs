@@ -8,7 +8,10 @@ use crate::error::{Result, bad_input, require};
 pub(super) fn read(bytes: &[u8]) -> Result<Array> {
     let file = NpyFile::new(bytes).map_err(|error| bad_input!("the .npy header is damaged: {error}"))?;
     let unsupported = || {
-        bad_input!("arrays of type {} cannot be read; save numbers, as with astype(\"float32\")", file.dtype().descr())
+        bad_input!(
+            "arrays of type {} cannot be read; use astype(\"float32\") for numbers, or astype(str) for names",
+            file.dtype().descr()
+        )
     };
     let DType::Plain(kind) = file.dtype() else { return Err(unsupported()) };
     let width = kind.num_bytes().filter(|width| *width > 0).ok_or_else(unsupported)?;

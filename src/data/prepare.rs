@@ -6,7 +6,8 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::examples::{Examples, ImageShape, Part, Reading, Shape, Values};
-use super::{Dataset, Inputs, Parts, images, source};
+use super::scale::scale;
+use super::{Dataset, Inputs, Parts, pixels, source};
 use crate::error::{Result, bad_input, require, some_of};
 use crate::experiment::{Scale, Settings};
 use crate::limits;
@@ -48,8 +49,15 @@ impl DataSpec {
         }
 
         let byte_images = matches!(values, Values::Bytes(_));
+        if let (Values::Bytes(bytes), Scale::Auto) = (&values, self.scale)
+            && bytes.iter().all(|byte| *byte < 32)
+        {
+            notes.push(
+                "These byte images are very dark, and are still divided by 255. Try scale = \"standard\".".into(),
+            );
+        }
         let (shape, values) = self.resize(shape, values, labels.len())?;
-        let inputs = scale(values, shape, parts.train, self.scale, byte_images);
+        let inputs = scale(values, shape, parts.train, self.scale, byte_images)?;
         let mut data = Dataset { features: shape.features(), inputs, labels, classes, parts, hash: [0; 32], notes };
         data.hash = hash(&data);
         Ok(data)
@@ -57,18 +65,22 @@ impl DataSpec {
 
     /// The parts of both sources, with a training part among them.
     fn read(&self, data_dir: Option<&Path>) -> Result<Reading> {
-        let read = |key: &str, name: &str| {
-            source::read(name, self.image_size, data_dir).map_err(|error| error.at(format!("data.{key} {name}")))
+        // A source with one part plays the part that it is given for, whatever its files are called.
+        let read = |key: &str, name: &str, part: Part| {
+            let place = format!("data.{key} {name}");
+            let mut reading = source::read(name, self.image_size, data_dir).map_err(|error| error.at(&place))?;
+            if reading.parts.len() == 1 {
+                reading.parts = reading.parts.into_values().map(|examples| (part, examples)).collect();
+            }
+            let found = some_of(reading.parts.keys().map(|part| part.word()));
+            require!(reading.parts.contains_key(&part), "{place}: it has no {} part, only these: {found}", part.word());
+            Ok(reading)
         };
-        let mut reading = read("source", &self.source)?;
+        let mut reading = read("source", &self.source, Part::Train)?;
         let parts = &mut reading.parts;
-        if !parts.contains_key(&Part::Train) {
-            let first = parts.pop_first();
-            parts.extend(first.map(|(_, examples)| (Part::Train, examples)));
-        }
         if let Some(name) = &self.test_source {
-            let mut other = read("test_source", name)?;
-            parts.extend(other.parts.pop_last().map(|(_, examples)| (Part::Test, examples)));
+            let mut other = read("test_source", name, Part::Test)?;
+            parts.extend(other.parts.remove_entry(&Part::Test));
             reading.notes.append(&mut other.notes);
         }
         if !parts.contains_key(&Part::Test)
@@ -123,7 +135,7 @@ impl DataSpec {
             let square = ImageShape { height: side, width: side, ..image };
             Shape::Image(square).check_room_for(rows)?;
             let was_bytes = matches!(values, Values::Bytes(_));
-            let resized = images::resize(&values.into_floats(), image, side);
+            let resized = pixels::resize(&values.into_floats(), image, side);
             values = match was_bytes {
                 true => Values::Bytes(resized.into_iter().map(|value| value.round() as u8).collect()),
                 false => Values::Floats(resized),
@@ -137,9 +149,9 @@ impl DataSpec {
             Shape::Image(image)
         );
         if k > 1 {
-            values = Values::Floats(match &values {
-                Values::Bytes(bytes) => images::downsample(bytes, image, k),
-                Values::Floats(floats) => images::downsample(floats, image, k),
+            values = Values::Floats(match values {
+                Values::Bytes(bytes) => pixels::downsample(&bytes, image, k),
+                other => pixels::downsample(&other.into_floats(), image, k),
             });
             image = ImageShape { height: image.height / k, width: image.width / k, ..image };
         }
@@ -151,8 +163,11 @@ impl DataSpec {
 fn join(parts: BTreeMap<Part, Examples>, classes: &[String]) -> Result<(Shape, Values, Vec<u32>, Parts)> {
     let class_of: HashMap<&String, u32> = classes.iter().zip(0..).collect();
     let shape = parts[&Part::Train].shape;
-    let byte_images = matches!(parts[&Part::Train].values, Values::Bytes(_));
-    let mut joined = if byte_images { Values::Bytes(Vec::new()) } else { Values::Floats(Vec::new()) };
+    let mut joined = match parts[&Part::Train].values {
+        Values::Bytes(_) => Values::Bytes(Vec::new()),
+        _ if parts.values().any(|part| matches!(part.values, Values::Doubles(_))) => Values::Doubles(Vec::new()),
+        _ => Values::Floats(Vec::new()),
+    };
     let (mut labels, mut counts) = (Vec::new(), Parts::default());
     for (part, examples) in parts {
         let same_pixels =
@@ -167,6 +182,8 @@ fn join(parts: BTreeMap<Part, Examples>, classes: &[String]) -> Result<(Shape, V
         match (&mut joined, &examples.values) {
             (Values::Bytes(all), Values::Bytes(more)) => append_rows(all, more, &kept),
             (Values::Floats(all), Values::Floats(more)) => append_rows(all, more, &kept),
+            (Values::Doubles(all), Values::Floats(more)) => append_rows(all, more, &kept),
+            (Values::Doubles(all), Values::Doubles(more)) => append_rows(all, more, &kept),
             _ => {
                 let word = part.word();
                 return Err(bad_input!(
@@ -185,64 +202,13 @@ fn join(parts: BTreeMap<Part, Examples>, classes: &[String]) -> Result<(Shape, V
     Ok((shape, joined, labels, counts))
 }
 
-fn append_rows<T: Copy>(all: &mut Vec<T>, more: &[T], kept: &[Option<u32>]) {
+fn append_rows<T: Copy, U: From<T>>(all: &mut Vec<U>, more: &[T], kept: &[Option<u32>]) {
     let features = more.len() / kept.len();
     all.reserve_exact(features * kept.iter().flatten().count());
-    more.chunks(features).zip(kept).filter(|(_, class)| class.is_some()).for_each(|(row, _)| all.extend(row));
-}
-
-/// Scales the inputs, fitted on the first `fit_rows` rows.
-fn scale(values: Values, shape: Shape, fit_rows: usize, scale: Scale, byte_images: bool) -> Inputs {
-    let features = shape.features();
-    // Images share their statistics across the pixels of a channel.
-    let period = if let Shape::Image(image) = shape { image.channels } else { features };
-    let maps = match (scale, &values) {
-        (Scale::UnitNorm, _) => return Inputs::Floats(unit_norm(values.into_floats(), features)),
-        (Scale::None, _) => vec![(0.0, 1.0)],
-        (Scale::Auto, _) if byte_images => vec![(0.0, 1.0 / 255.0)],
-        (_, Values::Bytes(bytes)) => standardisers(&bytes[..fit_rows * features], period),
-        (_, Values::Floats(floats)) => standardisers(&floats[..fit_rows * features], period),
-    };
-    match values {
-        Values::Bytes(bytes) => {
-            let (offset, factor) = maps.iter().cycle().take(features).map(|map| (map.0 as f32, map.1 as f32)).unzip();
-            Inputs::Bytes { bytes, offset, factor }
-        }
-        Values::Floats(mut floats) => {
-            for (value, (offset, factor)) in floats.iter_mut().zip(maps.iter().cycle()) {
-                *value = ((f64::from(*value) - offset) * factor) as f32;
-            }
-            Inputs::Floats(floats)
-        }
-    }
-}
-
-/// The mean and the reciprocal deviation of each of `period` columns. A constant column is only centred.
-fn standardisers<T: Copy + Into<f64>>(values: &[T], period: usize) -> Vec<(f64, f64)> {
-    let count = (values.len() / period) as f64;
-    // Sums are of distances from the first row, which are exactly zero in a constant column.
-    let first: Vec<f64> = values[..period].iter().map(|value| (*value).into()).collect();
-    let mut sums = vec![(0.0, 0.0); period];
-    for row in values.chunks(period) {
-        for ((value, first), (sum, squares)) in row.iter().zip(&first).zip(&mut sums) {
-            let distance = (*value).into() - first;
-            *sum += distance;
-            *squares += distance * distance;
-        }
-    }
-    let standardiser = |((sum, squares), first): ((f64, f64), f64)| {
-        let variance = squares / count - (sum / count).powi(2);
-        (first + sum / count, if variance > 0.0 { variance.sqrt().recip() } else { 1.0 })
-    };
-    sums.into_iter().zip(first).map(standardiser).collect()
-}
-
-fn unit_norm(mut values: Vec<f32>, features: usize) -> Vec<f32> {
-    for row in values.chunks_mut(features) {
-        let norm = row.iter().map(|value| f64::from(*value).powi(2)).sum::<f64>().sqrt();
-        row.iter_mut().filter(|_| norm > 0.0).for_each(|value| *value = (f64::from(*value) / norm) as f32);
-    }
-    values
+    more.chunks(features)
+        .zip(kept)
+        .filter(|(_, class)| class.is_some())
+        .for_each(|(row, _)| all.extend(row.iter().copied().map(U::from)));
 }
 
 fn hash(data: &Dataset) -> [u8; 32] {

@@ -19,7 +19,9 @@ pub(super) fn read(source: &str, image_size: Option<usize>, data_dir: Option<&Pa
     };
     let is_array = |file: &&File| matches!(file.format(), Format::Npy | Format::Idx);
     let arrays: Vec<&File> = files.iter().filter(is_array).collect();
-    if files.iter().filter(|file| file.format() == Format::Image).count() > arrays.len() {
+    // Pictures beside arrays of examples are plots or samples.
+    let has_images = files.iter().any(|file| file.format() == Format::Image);
+    if has_images && !arrays.iter().any(|file| arrays::holds_examples(file)) {
         images::read(&files, image_size)
     } else if arrays.is_empty() {
         Err(unreadable(&files))

@@ -67,6 +67,8 @@ impl Sizes {
         require!(test > 0, "`data.test_size` comes to 0 examples, and the gap needs a test set");
 
         let drawn = settings.validation_size.of(pool);
+        let is_wanted = matches!(settings.validation_size, Size::Percent(percent) if percent > 0.0);
+        require!(drawn > 0 || !is_wanted, "`data.validation_size` comes to 0 of the {pool} examples");
         require!(
             drawn < pool,
             "`data.validation_size` is {drawn}, which leaves none of the {pool} examples to train on"

@@ -1,5 +1,6 @@
 //! Reading and writing an experiment as TOML.
 
+use std::io::Read;
 use std::path::Path;
 
 use toml::de::DeTable;
@@ -12,10 +13,11 @@ use crate::limits;
 impl Experiment {
     pub fn load(path: &Path) -> Result<Self> {
         let read = || {
-            let size = std::fs::metadata(path).map_err(|error| bad_input!("{error}"))?.len();
-            require!(size <= limits::EXPERIMENT_FILE_BYTES, "{size} bytes is too large for an experiment file");
-            let text = std::fs::read_to_string(path)
-                .map_err(|error| bad_input!("{error}; an experiment is a TOML file, saved as UTF-8"))?;
+            let (most, mut text) = (limits::EXPERIMENT_FILE_BYTES, String::new());
+            let file = std::fs::File::open(path).map_err(|error| bad_input!("{error}"))?;
+            let read = file.take(most + 1).read_to_string(&mut text);
+            let size = read.map_err(|error| bad_input!("{error}; an experiment is a TOML file, saved as UTF-8"))?;
+            require!(size as u64 <= most, "an experiment file may have at most {most} bytes");
             Self::parse(&text, path.parent().unwrap_or(Path::new("")))
         };
         read().map_err(|error| error.at(path.display()))

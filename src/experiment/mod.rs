@@ -64,8 +64,11 @@ impl Experiment {
         let value = match text.parse::<Value>() {
             Ok(value) if key.trim() != "title" || value.is_str() => value,
             Err(_) if text.starts_with('[') && key.trim() != "title" => {
-                return Err(bad_input!("`{key}`: {text} is not a TOML list; put words and percentages in quotes"));
+                return Err(bad_input!(
+                    "`{key}`: {text} is not a TOML list; quote words and percentages, and write .5 as 0.5"
+                ));
             }
+            Err(_) if key.trim() != "title" && text.starts_with('.') => text.parse().map_or(text.into(), Value::Float),
             _ => text.into(),
         };
         self.set(key.trim(), value)
@@ -89,6 +92,10 @@ impl Experiment {
         if keys::is_reserved_and_off(name, &value)? {
             return Ok(());
         }
+        require!(
+            table != "sweep" || !TABLES.contains(&name.split('.').next().unwrap_or_default()),
+            "in [sweep], write keys without their table, as in step_size = [0.01, 0.1]"
+        );
         let key = Key::find(table, name)?;
         if key.table == table {
             key.set(&mut self.settings, &anchor_path(key, value, folder))?;
@@ -107,6 +114,25 @@ impl Experiment {
             None => self.sweep.push(Axis { key, values }),
         }
         Ok(())
+    }
+
+    /// The same experiment with the paths of its named data sets, so that it runs without `data_dir`.
+    pub fn located_in(&self, data_dir: &Path) -> Self {
+        let locate = |source: &mut String| {
+            if NAMED_SOURCES.contains(&source.as_str()) {
+                *source = absolute(&data_dir.join(&*source));
+            }
+        };
+        let mut located = self.clone();
+        located.settings.source.iter_mut().chain(&mut located.settings.test_source).for_each(locate);
+        for axis in located.sweep.iter_mut().filter(|axis| matches!(axis.key.name, "source" | "test_source")) {
+            for value in &mut axis.values {
+                if let Value::String(source) = value {
+                    locate(source);
+                }
+            }
+        }
+        located
     }
 
     /// The number of runs: seeds times grid points.
@@ -147,11 +173,14 @@ fn anchor_path(key: &Key, value: Value, folder: &Path) -> Value {
     };
     match value.as_str() {
         Some(text) if matches!(key.name, "source" | "test_source" | "weights") && !is_name(text) && !is_url(text) => {
-            let path = folder.join(text);
-            std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned().into()
+            absolute(&folder.join(text)).into()
         }
         _ => value,
     }
+}
+
+fn absolute(path: &Path) -> String {
+    std::path::absolute(path).as_deref().unwrap_or(path).to_string_lossy().into_owned()
 }
 
 pub(crate) fn is_url(source: &str) -> bool {

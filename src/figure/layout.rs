@@ -226,23 +226,25 @@ impl<'a> Plot<'a> {
     /// Draws markers. Values off the axis and counts of diverged runs are written along the top, stacked where they meet.
     fn marks(&self, series: &Series, notes_above: &mut Vec<Rect>, scene: &mut Scene) {
         let (color, Rect { left, top, right, bottom }) = (self.theme.line(series.color), self.inner);
+        let needs_markers = !series.is_control || series.marker > 0 || series.marks.len() == 1;
         for mark in &series.marks {
             let (x, inside) = (self.x.place(mark.x), self.position(mark).filter(|_| !self.is_off_axis(mark)));
             let mut tip = format!("{}\n{}: ", mark.name, self.panel.title);
             tip += &mark.y.map_or("no value".into(), |y| format!("{y} over {} runs", y.count));
-            let mut note = match mark.y.filter(|_| inside.is_none()) {
-                Some(y) if y.mean.abs() < 100.0 => {
-                    format!("{}{:.1}", if y.mean > self.y.high { '↑' } else { '↓' }, y.mean)
+            let mut note = mark.y.filter(|_| inside.is_none()).map_or(String::new(), |y| {
+                let (arrow, mean) = (if y.mean > self.y.high { '↑' } else { '↓' }, y.mean);
+                if (0.1..100.0).contains(&mean.abs()) {
+                    format!("{arrow}{mean:.1}")
+                } else {
+                    format!("{arrow}{mean:.0e}")
                 }
-                Some(y) => format!("{}{:.0e}", if y.mean > self.y.high { '↑' } else { '↓' }, y.mean),
-                None => String::new(),
-            };
+            });
             if mark.diverged > 0 {
                 note += &format!(" ×{}", mark.diverged);
                 tip += &format!("\n{} diverged", mark.diverged);
             }
 
-            if let Some(at) = inside.filter(|_| series.marks.len() <= 60 && !series.is_control) {
+            if let Some(at) = inside.filter(|_| series.marks.len() <= 60 && needs_markers) {
                 scene.shapes.push(marker(series.marker, at, color));
             }
             if let Some(centre) = inside.filter(|_| mark.is_best) {

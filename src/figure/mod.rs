@@ -135,7 +135,8 @@ fn x_axis(outline: &Outline, along: usize) -> XAxis {
     let label = match column.key.as_str() {
         "momentum_steps" => {
             let is_plain = outline.points.iter().all(|point| point.steps == first.steps)
-                && outline.points.iter().all(|point| point.is_early);
+                && outline.points.iter().all(|point| point.is_early)
+                && outline.points.iter().any(|point| !point.is_control);
             let ends = [(0.0, "SGD"), (f64::from(first.steps), "SGDM")];
             let landmarks = ends.into_iter().filter(|_| is_plain && first.steps > 0).collect();
             return XAxis { label: "Steps with momentum, t".into(), subscript: "d", landmarks, ..XAxis::default() };
@@ -147,12 +148,15 @@ fn x_axis(outline: &Outline, along: usize) -> XAxis {
         "weight_decay" => "Weight decay, γ",
         key => key,
     };
-    let range =
-        numbers.map(|numbers| numbers.iter().fold((f64::MAX, 0.0f64), |(low, high), x| (low.min(*x), high.max(*x))));
+    let positive = numbers.iter().flatten().filter(|x| **x > 0.0);
+    let (low, high) = positive.fold((f64::MAX, 0.0f64), |(low, high), x| (low.min(*x), high.max(*x)));
+    // Values over many decades need a log axis, which has no place for a 0 among them.
+    let has_zero = numbers.iter().flatten().any(|x| *x == 0.0);
+    let is_numeric = numbers.is_some() && low > 1e-250 && !(has_zero && high >= 100.0 * low);
     XAxis {
         label: label.into(),
-        categories: if range.is_none() { column.labels.clone() } else { Vec::new() },
-        is_log: range.is_some_and(|(low, high)| low > 0.0 && high >= 20.0 * low),
+        categories: if is_numeric { Vec::new() } else { column.labels.clone() },
+        is_log: is_numeric && !has_zero && high >= 20.0 * low,
         ..XAxis::default()
     }
 }
@@ -200,6 +204,8 @@ fn style(outline: &Outline, lines: &[Vec<usize>], along: usize, others: &[usize]
             // Its colour already says which μ it is the control of.
             parts.retain(|_| !plain.is_empty() || !others.iter().any(|column| is_method(*column)));
             parts.push("step drop".into());
+        } else if parts.is_empty() && !others.is_empty() {
+            parts.push("momentum".into());
         }
         let color = if by_momentum { momentum_color(point.momentum) } else { palette::other_color(variant) };
         Series { label: parts.join(", "), color, marker: variant, is_control, marks: Vec::new() }
@@ -207,14 +213,14 @@ fn style(outline: &Outline, lines: &[Vec<usize>], along: usize, others: &[usize]
     lines.iter().map(series).collect()
 }
 
-/// One wild line must not flatten the others. Wild is a test loss over 1, and over four times the best line's median.
+/// One wild line must not flatten the others. Wild is a test loss over 1, and over twice the best line's median.
 fn flag_outliers(loss: &mut Panel, other: &mut Panel) {
     let median = |series: &Series| {
         let mut means: Vec<f64> = series.marks.iter().filter_map(|mark| Some(mark.y?.mean)).collect();
         means.sort_by(f64::total_cmp);
         means.get(means.len().saturating_sub(1) / 2).copied()
     };
-    let bound = (4.0 * loss.series.iter().filter_map(median).fold(f64::INFINITY, f64::min)).max(1.0);
+    let bound = (2.0 * loss.series.iter().filter_map(median).fold(f64::INFINITY, f64::min)).max(1.0);
     for (series, other) in loss.series.iter_mut().zip(&mut other.series) {
         for (mark, other) in series.marks.iter_mut().zip(&mut other.marks) {
             mark.is_outlier = mark.y.is_some_and(|y| y.mean > bound);

@@ -22,7 +22,7 @@ impl Scale {
         let most = f64::from((self.ends.1 - self.ends.0).abs() / spacing).max(2.0);
         let inside = |value: &f64| (self.low * (1.0 - 1e-9)..=self.high * (1.0 + 1e-9)).contains(value);
         if self.is_log {
-            let decades = (self.high / self.low).log10();
+            let decades = self.high.log10() - self.low.log10();
             let leads: &[u8] = if 3.0 * decades <= most { &[1, 2, 5] } else { &[1] };
             let powers = (self.low.log10().floor() as i32..=self.high.log10().ceil() as i32)
                 .step_by((decades / most).ceil() as usize);
@@ -53,8 +53,8 @@ pub(super) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
     let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)));
     match high - low {
         span if span < 0.0 => (0.0, 1.0),
-        span if span <= 1e-9 * high.abs().max(1e-20) => {
-            let margin = if high.abs() < 1e-20 { 1.0 } else { 0.1 * high.abs() };
+        span if span <= (1e-9 * high.abs()).max(1e-290) => {
+            let margin = if high.abs() < 1e-280 { 1.0 } else { 0.1 * high.abs() };
             (low - margin, high + margin)
         }
         _ => (low, high),

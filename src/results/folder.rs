@@ -7,12 +7,13 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-use super::{Results, Verdict};
+use super::{Metric, Results, Verdict};
 use crate::backend::{DeviceInfo, DeviceKind};
 use crate::error::{Error, Result, bad_input};
 use crate::experiment::Experiment;
-use crate::sweep::Outline;
+use crate::sweep::{Outcome, Outline, hex};
 
 const FORMAT: u32 = 1;
 const STAGING: &str = ".unfinished";
@@ -27,6 +28,9 @@ struct Meta {
     device_kind: DeviceKind,
     data_hash: String,
     experiment_hash: String,
+    /// Tells whether the numbers in `runs.csv` have been edited.
+    runs_hash: String,
+    classes: Vec<String>,
     seconds: f64,
     steps_computed: u64,
     steps_requested: u64,
@@ -70,6 +74,10 @@ impl Folder {
             return Ok(Claim::Taken("is being written by another process"));
         }
         let folder = Self { path: path.into(), lock: Some(lock), made };
+        // Only now is it sure which folder the path names, and that no other process is about to finish in it.
+        if !is_free(path).map_err(unusable)? {
+            return Ok(Claim::Taken("holds other files"));
+        }
         // What an interrupted sweep left.
         for entry in folder.staged().map_err(unusable)? {
             if entry.is_dir() { fs::remove_dir_all(entry) } else { fs::remove_file(entry) }.map_err(unusable)?;
@@ -82,7 +90,7 @@ impl Folder {
     }
 
     pub fn write_weights(&self, run: usize, safetensors: &[u8]) -> Result<()> {
-        self.write(&format!("weights/{run}.safetensors"), |file| file.write_all(safetensors))
+        self.write(&weights_name(run), |file| file.write_all(safetensors))
     }
 
     /// Writes everything but the weights, and puts it all in place.
@@ -96,6 +104,8 @@ impl Folder {
             device_kind: device.kind,
             data_hash: outline.data_hash.clone(),
             experiment_hash: outline.experiment_hash.clone(),
+            runs_hash: runs_hash(results),
+            classes: outline.classes.clone(),
             seconds: results.seconds.unwrap_or_default(),
             steps_computed: results.steps_computed,
             steps_requested: outline.steps_requested,
@@ -156,6 +166,25 @@ impl Drop for Folder {
     }
 }
 
+fn weights_name(run: usize) -> String {
+    format!("weights/{run}.safetensors")
+}
+
+/// A hash of each run's outcome.
+fn runs_hash(results: &Results) -> String {
+    let mut hasher = Sha256::new();
+    for (run, outcome) in results.outcomes.iter().enumerate() {
+        if let Some(Outcome::Diverged { step }) = outcome {
+            hasher.update(step.to_le_bytes());
+        }
+        Metric::ALL
+            .iter()
+            .filter_map(|metric| results.value(run, *metric))
+            .for_each(|x| hasher.update(x.to_le_bytes()));
+    }
+    hex(&hasher.finalize())
+}
+
 fn is_free(path: &Path) -> io::Result<bool> {
     if !path.exists() {
         return Ok(true);
@@ -177,8 +206,15 @@ fn read_finished(path: &Path, outline: &Outline, needs_weights: bool) -> Result<
     let mut results = Results::new(outline.clone(), DeviceInfo { id: meta.device_id, kind: meta.device_kind, name });
     (results.seconds, results.steps_computed) = (Some(meta.seconds), meta.steps_computed);
     let runs = File::open(path.join("runs.csv")).ok().and_then(|file| results.read_runs(file));
-    runs.ok_or("holds this experiment, but its runs.csv is missing or has been changed")?;
-    if needs_weights && !path.join("weights").is_dir() && results.all_diverged() < results.finished {
+    if runs.is_none() || runs_hash(&results) != meta.runs_hash {
+        return Err("holds this experiment, but its runs.csv is missing or has been changed");
+    }
+    let others = ["experiment.toml", "summary.csv", "comparisons.csv", "curves.csv", "figure.svg"];
+    if !others.iter().all(|name| path.join(name).is_file()) {
+        return Err("holds this experiment, but some of its files are missing");
+    }
+    let mut surviving = (0..outline.runs()).filter(|run| results.value(*run, Metric::TestLoss).is_some());
+    if needs_weights && !surviving.all(|run| path.join(weights_name(run)).is_file()) {
         return Err("holds these results without their weights");
     }
     Ok(Box::new(results))

@@ -87,7 +87,9 @@ impl Verdict {
         contests.retain(|contest| contest.entrants.iter().any(is_measured));
         let mut candidates = contests.iter().map(|contest| contest.entrants.len()).sum();
         if contests.is_empty() {
-            let entrants = ranked(&all.collect::<Vec<_>>());
+            let mut entrants = ranked(&all.collect::<Vec<_>>());
+            let fewest = entrants.first().map(|point| results.diverged(*point));
+            entrants.retain(|point| Some(results.diverged(*point)) == fewest);
             candidates = entrants.len() * entrants.len().saturating_sub(1) / 2;
             let baselines = entrants.get(1).map(|second| (Baseline::NextBest, *second)).into_iter().collect();
             contests.push(Contest { entrants, baselines });
@@ -123,8 +125,10 @@ impl Verdict {
         let own: Vec<&Comparison> = self.comparisons.iter().filter(|comparison| comparison.point == best).collect();
         let shown = |metric| results.estimate(best, metric).map_or(String::new(), |estimate| estimate.to_string());
         let levels = format!("{}, with a gap of {}", shown(Metric::TestLoss), shown(Metric::Gap));
+        let whole_name = || outline.name(best, outline.swept.iter().copied());
         let (headline, mut detail) = match own.first().map(|comparison| comparison.baseline) {
-            None => (format!("The test loss is {levels}."), Vec::new()),
+            None if outline.points.len() == 1 => (format!("The test loss is {levels}."), Vec::new()),
+            None => (format!("Fewest runs diverged at {}, where the test loss is {levels}.", whole_name()), Vec::new()),
             Some(Baseline::Sgd) => {
                 let others = outline.swept.iter().copied().filter(|column| *column > Outline::MOMENTUM_STEPS);
                 let others =
@@ -134,18 +138,27 @@ impl Verdict {
                 (format!("At {setting}, stopping momentum at step {step} {}.", standing(&own[..2])), Vec::new())
             }
             Some(_) => {
-                let (setting, set) = (outline.name(best, outline.swept.iter().copied()), self.chosen_set());
-                let headline = format!("The lowest {set} loss is at {setting}, which {}.", standing(&own[..1]));
+                let passed_over =
+                    (0..outline.points.len()).any(|point| results.diverged(point) > results.diverged(best));
+                let start = if passed_over { "Where fewest runs diverged, the" } else { "The" };
+                let (setting, set) = (whole_name(), self.chosen_set());
+                let headline = format!("{start} lowest {set} loss is at {setting}, which {}.", standing(&own[..1]));
                 (headline, vec![format!("Its test loss is {levels}.")])
             }
         };
 
         let difference = |comparison: &&Comparison| {
             let (difference, baseline) = (comparison.difference?, comparison.baseline.in_words());
-            Some(
-                format!("{}{difference} against {baseline}", if difference.mean > 0.0 { "+" } else { "" })
-                    .replace("-0", "−0"),
-            )
+            let sign = if difference.mean < 0.0 {
+                "−"
+            } else if difference.mean > 0.0 {
+                "+"
+            } else {
+                ""
+            };
+            let left =
+                if comparison.pairs_lost > 0 { format!(" (pairs left: {})", difference.count) } else { String::new() };
+            Some(format!("{sign}{} against {baseline}{left}", Estimate { mean: difference.mean.abs(), ..difference }))
         };
         let differences: Vec<String> = own.iter().filter_map(difference).collect();
         if !differences.is_empty() {

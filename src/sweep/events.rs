@@ -60,6 +60,8 @@ pub struct Outline {
     pub steps_planned: u64,
     /// The sum of all runs' lengths.
     pub steps_requested: u64,
+    /// Those of the first grid point, in the order of the outputs.
+    pub classes: Vec<String>,
     pub data_hash: String,
     /// A hash of the runs' keys and of all else that decides what a results folder holds.
     pub experiment_hash: String,

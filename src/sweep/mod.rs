@@ -14,6 +14,7 @@ use web_time::Instant;
 
 use self::driver::Driver;
 pub use self::events::{Column, Event, Fit, Measures, Outcome, Outline, Point};
+pub(crate) use self::outline::hex;
 pub use self::plan::Plan;
 use self::queue::Queue;
 use crate::backend::Device;

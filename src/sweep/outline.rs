@@ -88,6 +88,7 @@ pub(super) fn describe(
         has_gradient: *gradient_norm,
         steps_planned,
         steps_requested: *seeds as u64 * schedules.iter().map(|schedule| u64::from(schedule.steps)).sum::<u64>(),
+        classes: points[0].data.classes.clone(),
         data_hash,
         experiment_hash: hex(&whole.chain_update(&experiment.title).finalize()),
         description: description(points),
@@ -119,7 +120,7 @@ fn plain(value: &Value) -> String {
     }
 }
 
-fn hex(bytes: &[u8]) -> String {
+pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -141,7 +142,10 @@ fn description(points: &[Resolved]) -> String {
             let source = Path::new(point.settings.source.as_deref().unwrap_or_default());
             source.file_name().unwrap_or_default().to_string_lossy().into()
         },
-        |point| format!("{} classes", point.data.classes.len()),
+        |point| match &point.data.classes[..] {
+            [first, second] => format!("classes {first} and {second}"),
+            classes => format!("{} classes", classes.len()),
+        },
         |point| format!("{} training examples", point.sizes.train),
         |point| format!("{} test examples", point.sizes.test),
         |point| {

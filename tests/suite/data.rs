@@ -228,3 +228,97 @@ fn a_shuffled_epoch_visits_every_example_once() {
     assert_eq!(epoch(7).into_iter().collect::<HashSet<_>>(), rows(&split, Set::Train));
     assert_ne!(epoch(1), epoch(7));
 }
+
+fn arrays(names: &[(&str, usize)]) -> Vec<u8> {
+    let array = |(name, rows): &(&str, usize)| match name.starts_with('y') {
+        true => npy("|u1", &[*rows], false, &[0, 1].repeat(rows / 2)),
+        false => npy("|u1", &[*rows, 6], false, &pixels()[..6 * rows]),
+    };
+    let files: Vec<String> = names.iter().map(|(name, _)| format!("{name}.npy")).collect();
+    zip(&files.iter().map(String::as_str).zip(names.iter().map(array)).collect::<Vec<_>>())
+}
+
+#[test]
+fn parts_follow_the_names_of_arrays_before_those_of_files() {
+    let parts = |files: &[(&str, Vec<u8>)], source| {
+        let found = load(files.iter().map(|(name, bytes)| (name.to_string(), bytes.clone())).collect(), source, "");
+        found.map(|data| (data.parts.train, data.parts.test))
+    };
+    let (plain, small) = (arrays(&[("x", 10), ("y", 10), ("x_mean", 1)]), arrays(&[("x", 4), ("y", 4)]));
+    let with_validation = arrays(&[("x", 10), ("y", 10), ("x_val", 2), ("y_val", 2)]);
+    assert_eq!(parts(&[("test.npz", with_validation.clone())], "test.npz"), Ok((10, 2)));
+    assert_eq!(parts(&[("test.npz", plain.clone())], "test.npz"), Ok((10, 0)));
+    assert_eq!(parts(&[("train.npz", plain.clone()), ("test.npz", small)], ""), Ok((10, 4)));
+    assert_eq!(parts(&[("a.npz", plain), ("p/1.png", png(1, &[0])), ("q/2.png", png(1, &[9]))], ""), Ok((10, 0)));
+    let untrained = arrays(&[("x_val", 2), ("y_val", 2), ("x_test", 4), ("y_test", 4)]);
+    assert!(parts(&[("a.npz", untrained)], "").unwrap_err().to_string().contains("no training part"));
+
+    let folder = Terminal::new();
+    folder.write("other.npz", &with_validation);
+    let error =
+        load_one(with_validation, &format!("data.test_source={}", folder.path("other.npz").display())).unwrap_err();
+    assert!(error.to_string().contains("no test part"), "{error}");
+}
+
+#[test]
+fn tables_keep_their_digits_and_flags_are_no_images() {
+    let labels = || npy("|u1", &[4], false, &[0, 0, 1, 1]);
+    let table = |kind, width, body: &[u8]| {
+        let data = load_one(npz(npy(kind, &[4, width], false, body), labels()), "").unwrap();
+        examples(&data).into_iter().map(|example| example.1[0]).collect::<Vec<_>>()
+    };
+    let expected = [-1.0, -1.0, 1.0, 1.0];
+    assert_eq!(table("<i8", 1, bytemuck::cast_slice(&[0i64, 0, 2, 2].map(|x| x + 1_700_000_000))), expected);
+    assert_eq!(table("<f8", 1, bytemuck::cast_slice(&[0.0, 0.0, 2f64.powi(140), 2f64.powi(140)])), expected);
+    assert_eq!(table("|u1", 100, &[[0; 200], [1; 200]].concat()), expected);
+}
+
+fn encoded(image: impl Into<image::DynamicImage>, format: image::ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image.into().write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+#[test]
+fn images_are_read_as_a_viewer_shows_them() {
+    let two =
+        |first: Vec<u8>, second: Vec<u8>, keys| load(vec![("a/1".into(), first), ("b/2".into(), second)], "", keys);
+    let deep =
+        |level| encoded(image::ImageBuffer::from_pixel(1, 1, image::Luma::<u16>([level])), image::ImageFormat::Png);
+    assert_eq!(examples(&two(deep(3), deep(9), "").unwrap()), [(0, vec![-1.0]), (1, vec![1.0])]);
+    let clear = encoded(image::GrayAlphaImage::new(1, 1), image::ImageFormat::Png);
+    assert_eq!(examples(&two(clear, png(1, &[7]), "data.scale=none").unwrap()), [(0, vec![255.0]), (1, vec![7.0])]);
+    assert_eq!(two(png(40_000, &[200; 40_000]), png(1, &[7]), "data.image_size=1024").unwrap().features, 1 << 20);
+
+    // An EXIF segment that says "upside down".
+    let jpeg =
+        encoded(image::GrayImage::from_fn(64, 64, |x, y| [(x * y % 251) as u8].into()), image::ImageFormat::Jpeg);
+    let exif = b"\xFF\xE1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x03\0\0\0\0\0\0";
+    let pair = examples(&two(jpeg.clone(), [&jpeg[..2], exif, &jpeg[2..], b"trailer"].concat(), "").unwrap());
+    assert!(pair[0].1.iter().eq(pair[1].1.iter().rev()));
+
+    let cut = jpeg[..jpeg.len() / 2].to_vec();
+    let data =
+        load(vec![("a/1".into(), jpeg.clone()), ("b/2".into(), jpeg.clone()), ("b/cut".into(), cut)], "", "").unwrap();
+    assert!(data.labels.len() == 2 && data.notes[0].contains("b/cut"));
+    let error = load(vec![("train/cat.jpg".into(), jpeg.clone()), ("test/1.jpg".into(), jpeg)], "", "").unwrap_err();
+    assert!(error.to_string().contains("a folder for each class"), "{error}");
+}
+
+#[test]
+fn a_named_data_set_is_found_and_its_results_say_where() {
+    let terminal = Terminal::new();
+    terminal.write("sets/mnist/data.npz", plain_npz());
+    let keys = "--set data.source=mnist --set data.train_size=all";
+    assert!(
+        terminal
+            .command(&format!("{} {keys} --out a", Terminal::TINY))
+            .env("SGDEM_DATA", "sets")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert!(terminal.command("run a/experiment.toml --out b").env("SGDEM_DATA", "").output().unwrap().status.success());
+    assert_eq!(terminal.read("a/runs.csv"), terminal.read("b/runs.csv"));
+}

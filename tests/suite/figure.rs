@@ -51,10 +51,25 @@ fn other_sweeps_get_their_own_axis() {
         ("sweep.train_size=[10, '50%']", "Training examples, n"),
         ("sweep.activation=['relu', 'tanh']", "tanh"),
         ("sweep.radius=['none', 2]", "none"),
+        ("sweep.weight_decay=[0, 1e-5, 0.1]", "0.00001"),
+        ("sweep.momentum=[0.5, 0.9]; sweep.method=['sgdem', 'matched-sgd']", "momentum"),
         ("record.curve_points=3", "Step"),
         ("train.steps=0", "Steps with momentum, t"),
     ] {
         let results = sgdem::run(&experiment(&format!("train.steps=9; sweep.seeds=2; {keys}")), &cpu(1)).unwrap();
         assert!(texts(&results).contains(&label.into()), "{keys}");
     }
+}
+
+#[test]
+fn values_of_any_size_can_be_drawn() {
+    let size = || {
+        proptest::sample::select(&[0.0, 5e-324, 1e-300, 1e-40, 1e-32, 1e-30, 1e-9, 0.5, 0.500_000_000_1, 7.0, 1e15][..])
+    };
+    crate::properties::check(120, ([size(), size(), size()], [size(), size(), size()]), |(values, losses)| {
+        let results = made_up(&format!("sweep.weight_decay={values:?}"), |seed, point| {
+            losses[point] / (1 + seed % 2 * point) as f64
+        });
+        assert!(texts(&results).len() < 100);
+    });
 }

@@ -122,3 +122,25 @@ fn a_file_name_is_no_formula() {
     );
     assert!(terminal.read("o/runs.csv").contains("\n0,0,0.5,0,'=1+1,ok,"));
 }
+
+#[test]
+fn a_folder_that_was_changed_is_not_passed_off_as_the_results() {
+    let terminal = Terminal::new();
+    let command = format!("{TINY} --save-weights --out o");
+    terminal.expect(0, &command);
+    let runs = terminal.read("o/runs.csv");
+    terminal.write("o/runs.csv", runs.replace('\n', "\r\n"));
+    terminal.expect(0, &command);
+    let loss = runs.lines().nth(1).unwrap().split(',').nth(7).unwrap();
+    for edited in ["nan", "0.1", ""] {
+        terminal.write("o/runs.csv", runs.replace(loss, edited));
+        assert!(terminal.expect(2, &command).1.contains("has been changed"));
+    }
+    terminal.write("o/runs.csv", runs);
+    for (name, reason) in [("o/weights/3.safetensors", "without their weights"), ("o/figure.svg", "files are missing")]
+    {
+        std::fs::remove_file(terminal.path(name)).unwrap();
+        assert!(terminal.expect(2, &command).1.contains(reason));
+    }
+    assert!(terminal.expect(2, &format!("{TINY} --out new/..")).1.contains("holds other files"));
+}

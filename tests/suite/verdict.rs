@@ -68,3 +68,14 @@ fn the_control_and_other_sweeps_are_compared_too() {
     let other = Verdict::new(&made_up("sweep.step_size=[0.1, 0.2, 0.3]", |_, point| [0.5, 0.2, 0.4][point]));
     assert_eq!(other.headline, "The lowest test loss is at α = 0.2, which beats the next best setting.");
 }
+
+#[test]
+fn a_lower_loss_among_survivors_is_not_called_the_lowest() {
+    let loss = |seed, point| [0.7, if seed == 0 { f64::NAN } else { 0.1 }, 0.9][point];
+    let headline = |values| Verdict::new(&made_up(&format!("sweep.step_size={values}"), loss)).headline;
+    assert!(headline("[0.1, 0.2]").starts_with("Fewest runs diverged at α = 0.1, where the test loss is 0.700"));
+    assert!(
+        headline("[0.1, 0.2, 0.3]")
+            .starts_with("Where fewest runs diverged, the lowest test loss is at α = 0.1, which beats")
+    );
+}

@@ -10,9 +10,6 @@ mod trainer;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
-
-use web_time::Instant;
 
 pub use self::kernels::shader_sources;
 use self::kernels::{Access, SHADERS};
@@ -83,7 +80,7 @@ pub(crate) struct Gpu {
     /// 0, 1, 2…, a dynamic offset apart.
     numbers: wgpu::Buffer,
     most_buffer_bytes: u64,
-    latency: Duration,
+
     /// The first error that the device reported.
     fault: Arc<OnceLock<String>>,
     counts: Cell<GpuCounts>,
@@ -113,7 +110,7 @@ impl Gpu {
         let uniforms = bind_group_layout(&device, [false, false, true, true].map(uniform).into_iter());
         let pipelines = SHADERS.iter().map(|shader| pipeline(&device, &uniforms, shader)).collect();
         let numbers = create_buffer(&device, (MOST_TICKS * NUMBER_BYTES).into(), wgpu::BufferUsages::UNIFORM);
-        let mut gpu = Self {
+        let gpu = Self {
             info,
             device,
             queue,
@@ -121,17 +118,14 @@ impl Gpu {
             pipelines,
             numbers,
             most_buffer_bytes: most_buffer_bytes / layout::BLOCK_BYTES * layout::BLOCK_BYTES,
-            latency: Duration::from_millis(200),
+
             fault,
             counts: Cell::default(),
         };
         let numbers: Vec<u32> = (0..MOST_TICKS).flat_map(|number| [number; NUMBER_BYTES as usize / 4]).collect();
         gpu.upload(&gpu.numbers, 0, &numbers);
-        for _ in 0..2 {
-            let started = Instant::now();
-            gpu.submit(gpu.encoder(), &[(&gpu.numbers, 0, 4)]).await?;
-            gpu.latency = gpu.latency.min(started.elapsed());
-        }
+        // A round trip brings out any fault in all this, while another device can still be chosen.
+        gpu.submit(gpu.encoder(), &[(&gpu.numbers, 0, 4)]).await?;
         Ok(gpu)
     }
 

@@ -32,8 +32,7 @@ pub(crate) struct GpuTrainer<'a> {
 
 impl<'a> GpuTrainer<'a> {
     pub(super) fn new(gpu: &'a Gpu, setup: Arc<Setup>, layout: Layout) -> Self {
-        let (buffers, pacer) = (Buffers::new(gpu, &setup, &layout), || Pacer::new(gpu.latency));
-        let (step_pacer, chunk_pacers) = (pacer(), [pacer(), pacer()]);
+        let (buffers, (step_pacer, chunk_pacers)) = (Buffers::new(gpu, &setup, &layout), Default::default());
         Self { gpu, setup, layout, buffers, contexts: Vec::new(), forks: Vec::new(), step_pacer, chunk_pacers }
     }
 

@@ -1,0 +1,93 @@
+//! Decodes single images, and resizes images.
+
+use std::io::Cursor;
+
+use image::imageops::FilterType;
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageReader, Rgb};
+
+use super::examples::ImageShape;
+
+/// The image upright and opaque, as a viewer shows it. `None` if it is damaged.
+pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
+    let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?.into_decoder().ok()?;
+    // A header can claim any size.
+    image::Limits::default().reserve(decoder.total_bytes()).ok()?;
+    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    let mut image = DynamicImage::from_decoder(decoder).ok().filter(|_| !is_cut_jpeg(bytes))?;
+    image.apply_orientation(orientation);
+    Some(if image.color().has_alpha() { over_white(image) } else { image })
+}
+
+/// Whether a JPEG lacks its end marker. The decoder would fill in the rest without a word.
+fn is_cut_jpeg(bytes: &[u8]) -> bool {
+    let Some(mut rest) = bytes.strip_prefix(&[0xFF, 0xD8]) else { return false };
+    // The segments before the first scan are passed over, since a thumbnail in them has an end marker of its own.
+    while let [0xFF, 0xC0..=0xCF | 0xDB..=0xFE, high, low, ..] = *rest {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).any(|pair| pair == [0xFF, 0xD9])
+}
+
+pub(super) fn has_16_bits(image: &DynamicImage) -> bool {
+    image.color().bytes_per_pixel() > image.color().channel_count()
+}
+
+/// Drawings often hold their whole shape in the alpha channel.
+fn over_white(image: DynamicImage) -> DynamicImage {
+    let (kind, pixels) = ((image.color().has_color(), has_16_bits(&image)), image.into_rgba16());
+    let blend = |x, y| {
+        let [red, green, blue, alpha] = pixels.get_pixel(x, y).0.map(u64::from);
+        Rgb([red, green, blue].map(|value| ((value * alpha + 65_535 * (65_535 - alpha) + 32_767) / 65_535) as u16))
+    };
+    let image = DynamicImage::from(ImageBuffer::from_fn(pixels.width(), pixels.height(), blend));
+    match kind {
+        (true, true) => image,
+        (true, false) => image.into_rgb8().into(),
+        (false, true) => image.into_luma16().into(),
+        (false, false) => image.into_luma8().into(),
+    }
+}
+
+/// The centre square, resized. Cropping comes first, so that a long thin image takes no more room than its square.
+pub(super) fn square(image: &DynamicImage, side: usize) -> DynamicImage {
+    let short = image.width().min(image.height());
+    let centre = image.crop_imm((image.width() - short) / 2, (image.height() - short) / 2, short, short);
+    centre.resize_exact(side as u32, side as u32, FilterType::Triangle)
+}
+
+/// The [`square`] of each image in an array.
+pub(super) fn resize(values: &[f32], shape: ImageShape, side: usize) -> Vec<f32> {
+    let ImageShape { height, width, channels } = shape;
+    let mut resized = vec![0.0; values.len() / (height * width) * side * side];
+    for (image, out) in values.chunks(height * width * channels).zip(resized.chunks_mut(side * side * channels)) {
+        // The resampler works on three channels from 0 to 1.
+        let (low, high) = image.iter().fold((f32::MAX, f32::MIN), |(low, high), x| (low.min(*x), high.max(*x)));
+        let span = (high - low).max(f32::MIN_POSITIVE);
+        for channel in 0..channels {
+            let pixel =
+                |x: u32, y: u32| Rgb([(image[(y as usize * width + x as usize) * channels + channel] - low) / span; 3]);
+            let plane = DynamicImage::from(ImageBuffer::from_fn(width as u32, height as u32, pixel));
+            let plane = square(&plane, side).into_rgb32f();
+            for (out, pixel) in out[channel..].iter_mut().step_by(channels).zip(plane.pixels()) {
+                *out = low + span * pixel.0[0];
+            }
+        }
+    }
+    resized
+}
+
+/// Averages blocks of k×k pixels. Rows and columns that do not fill a block are dropped.
+pub(super) fn downsample<T: Copy + Into<f32>>(values: &[T], shape: ImageShape, k: usize) -> Vec<f32> {
+    let ImageShape { height, width, channels } = shape;
+    let mut averaged = Vec::with_capacity(values.len() / (k * k));
+    for image in values.chunks(height * width * channels) {
+        for (top, left) in (0..height / k).flat_map(|y| (0..width / k).map(move |x| (y * k, x * k))) {
+            averaged.extend((0..channels).map(|channel| {
+                let pixel = |i: usize| image[((top + i / k) * width + left + i % k) * channels + channel].into();
+                (0..k * k).map(pixel).sum::<f32>() / (k * k) as f32
+            }));
+        }
+    }
+    averaged
+}

@@ -1,0 +1,83 @@
+//! Scales the inputs, without looking at labels or at test examples.
+
+use super::Inputs;
+use super::examples::{Shape, Values};
+use crate::error::{Result, require};
+use crate::experiment::Scale;
+
+/// The scaling is fitted on the first `fit_rows` rows.
+pub(super) fn scale(values: Values, shape: Shape, fit_rows: usize, scale: Scale, byte_images: bool) -> Result<Inputs> {
+    let scaler = Scaler { shape, fit_rows, scale, byte_images };
+    let floats = match values {
+        Values::Bytes(bytes) if scale != Scale::UnitNorm => {
+            let maps = scaler.maps(&bytes);
+            let maps = maps.iter().cycle().take(shape.features());
+            let (offset, factor) = maps.map(|(offset, factor)| (*offset as f32, *factor as f32)).unzip();
+            return Ok(Inputs::Bytes { bytes, offset, factor });
+        }
+        Values::Bytes(bytes) => scaler.apply(&bytes),
+        Values::Floats(floats) => scaler.apply(&floats),
+        Values::Doubles(doubles) => scaler.apply(&doubles),
+    };
+    let wild = floats.iter().position(|number| !number.is_finite()).map(|index| index % shape.features());
+    require!(
+        wild.is_none(),
+        "feature {} (counted from 0) is too large for f32 with this `data.scale`",
+        wild.unwrap_or(0)
+    );
+    Ok(Inputs::Floats(floats))
+}
+
+struct Scaler {
+    shape: Shape,
+    fit_rows: usize,
+    scale: Scale,
+    byte_images: bool,
+}
+
+impl Scaler {
+    /// Offsets and factors, which repeat along a row.
+    fn maps<T: Copy + Into<f64>>(&self, values: &[T]) -> Vec<(f64, f64)> {
+        let features = self.shape.features();
+        // Images share their statistics across the pixels of a channel.
+        let period = if let Shape::Image(image) = self.shape { image.channels } else { features };
+        match self.scale {
+            Scale::None | Scale::UnitNorm => vec![(0.0, 1.0)],
+            Scale::Auto if self.byte_images => vec![(0.0, 1.0 / 255.0)],
+            Scale::Auto | Scale::Standard => standardisers(&values[..self.fit_rows * features], period),
+        }
+    }
+
+    fn apply<T: Copy + Into<f64>>(&self, values: &[T]) -> Vec<f32> {
+        let (mut maps, mut scaled) = (self.maps(values), Vec::with_capacity(values.len()));
+        for row in values.chunks(self.shape.features()) {
+            let numbers = row.iter().map(|value| (*value).into());
+            if self.scale == Scale::UnitNorm {
+                let norm = numbers.clone().map(|x: f64| x * x).sum::<f64>().sqrt();
+                maps[0].1 = if norm > 0.0 { norm.recip() } else { 1.0 };
+            }
+            scaled.extend(numbers.zip(maps.iter().cycle()).map(|(x, (offset, factor))| ((x - offset) * factor) as f32));
+        }
+        scaled
+    }
+}
+
+/// The mean and the reciprocal deviation of each of `period` columns. A constant column is only centred.
+fn standardisers<T: Copy + Into<f64>>(values: &[T], period: usize) -> Vec<(f64, f64)> {
+    let count = (values.len() / period) as f64;
+    // Sums are of distances from the first row, which are exactly zero in a constant column.
+    let first: Vec<f64> = values[..period].iter().map(|value| (*value).into()).collect();
+    let mut sums = vec![(0.0, 0.0); period];
+    for row in values.chunks(period) {
+        for ((value, first), (sum, squares)) in row.iter().zip(&first).zip(&mut sums) {
+            let distance = (*value).into() - first;
+            *sum += distance;
+            *squares += distance * distance;
+        }
+    }
+    let standardiser = |((sum, squares), first): ((f64, f64), f64)| {
+        let variance = squares / count - (sum / count).powi(2);
+        (first + sum / count, if variance > 0.0 { variance.sqrt().recip() } else { 1.0 })
+    };
+    sums.into_iter().zip(first).map(standardiser).collect()
+}
