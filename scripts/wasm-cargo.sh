@@ -8,17 +8,8 @@ conda_rust=${XDG_CACHE_HOME:-$HOME/.cache}/sgdem/rust-$conda_version
 
 has_target() { [ -d "$(rustc --print target-libdir --target $target)" ]; }
 
-# Without the internet rustup takes minutes to give up, so it gets little time where there is another way.
-add_with_rustup() {
-  if command -v micromamba >/dev/null && command -v timeout >/dev/null; then
-    timeout 20 rustup target add $target >&2
-  else
-    rustup target add $target >&2
-  fi
-}
-
 if ! has_target; then
-  if [ -x "$conda_rust/bin/cargo" ] || ! add_with_rustup; then
+  if [ -x "$conda_rust/bin/cargo" ] || ! rustup target add $target >&2; then
     if [ ! -x "$conda_rust/bin/cargo" ]; then
       command -v micromamba >/dev/null || { echo "The $target target needs rustup or micromamba." >&2; exit 1; }
       echo "Installing Rust $conda_version with the $target target from conda-forge." >&2

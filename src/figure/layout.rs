@@ -104,7 +104,9 @@ impl<'a> Plot<'a> {
         let (least, greatest) = extent(estimates().map(|y| y.mean));
         let reach = 0.5 * (greatest - least);
         let edges = estimates().flat_map(|y| [-1.0, 1.0].map(|side| y.mean + side * y.ci95.unwrap_or(0.0)));
-        let (low, high) = extent(edges.map(|edge| edge.clamp(least - reach, greatest + reach)));
+        let near =
+            marks().filter_map(|mark| Some(mark.y?.mean)).filter(|y| (least - reach..=greatest + reach).contains(y));
+        let (low, high) = extent(edges.map(|edge| edge.clamp(least - reach, greatest + reach)).chain(near));
         let has_crosses = marks().any(|mark| mark.diverged > 0 || mark.is_outlier);
         let (low, high) = (low - 0.05 * (high - low), high + if has_crosses { 0.15 } else { 0.05 } * (high - low));
 

@@ -134,8 +134,7 @@ fn x_axis(outline: &Outline, along: usize) -> XAxis {
         outline.points.iter().map(|point| point.cells[along].parse().ok().filter(|x: &f64| x.is_finite())).collect();
     let label = match column.key.as_str() {
         "momentum_steps" => {
-            let is_plain = outline.points.iter().all(|point| point.steps == first.steps)
-                && outline.points.iter().all(|point| point.is_early)
+            let is_plain = outline.points.iter().all(|point| point.steps == first.steps && point.is_early)
                 && outline.points.iter().any(|point| !point.is_control);
             let ends = [(0.0, "SGD"), (f64::from(first.steps), "SGDM")];
             let landmarks = ends.into_iter().filter(|_| is_plain && first.steps > 0).collect();
