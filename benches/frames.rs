@@ -44,7 +44,7 @@ fn main() -> sgdem::Result<()> {
 fn frame_times(opening: Link) -> Vec<Duration> {
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().max(2) - 1);
     let (context, place) =
-        (egui::Context::default(), Where { device: DeviceChoice::Cpu, threads: Some(threads), data_dir: None });
+        (egui::Context::default(), Where { device: DeviceChoice::Cpu, threads: Some(threads), ..Where::default() });
     let mut app = App::on_desktop(&context, None, Some(opening), place);
     let frame = |app: &mut App, number: usize| {
         let events = vec![egui::Event::PointerMoved([400.0 + (number % 900) as f32, 330.0].into())];

@@ -12,3 +12,7 @@ pub(crate) fn short_number(value: f64, digits: usize) -> String {
     };
     if let Some(size) = text.strip_prefix('-') { format!("−{size}") } else { text }
 }
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -60,3 +60,8 @@ pub(crate) fn some_of<T: Display>(names: impl IntoIterator<Item = T>) -> String 
         more => format!("{shown} and {more} more"),
     }
 }
+
+/// As in `1 row` and `2 rows`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

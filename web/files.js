@@ -1,6 +1,6 @@
 // Files: those inside a single-file page, those beside the page, and with a click, those of other sites.
-/* global make, part */
-/* exported PARCEL, fetchFile, isOwnSite, urlOf */
+/* global BUILD, make, part */
+/* exported PARCEL, droppedFiles, fetchFile, fetchProgramFile, isOwnSite, urlOf */
 
 /** As `FETCHED_BYTES` in `src/limits.rs`. */
 const MOST_MEGABYTES = 200;
@@ -15,6 +15,8 @@ const packedFiles = new Map(Object.entries({ ...JSON.parse(part("files")?.textCo
 const ownSource = packedFiles.size > 0 ? `<!doctype html>\n${document.documentElement.outerHTML}` : null;
 /** @type {Map<string, Promise<Uint8Array<ArrayBuffer>>>} */
 const fetchedFiles = new Map();
+/** @type {Map<string, Uint8Array<ArrayBuffer>>} The user's own, by addresses that start with `dropped:`. */
+const droppedFiles = new Map();
 /** @type {Map<string, Promise<void>>} */
 const consents = new Map();
 
@@ -93,6 +95,11 @@ async function respond(address) {
  * @returns {Promise<Uint8Array<ArrayBuffer>>}
  */
 async function readFile(address) {
+  if (address.startsWith("dropped:")) {
+    const bytes = droppedFiles.get(address);
+    if (!bytes) throw new Error("a link holds no dropped file; drop it here again");
+    return bytes;
+  }
   const response = await respond(address);
   let size = 0;
   const check = async (/** @type {number} */ bytes) => {
@@ -125,4 +132,13 @@ function fetchFile(address) {
   });
   fetchedFiles.set(address, file);
   return file;
+}
+
+/**
+ * @param {string} name
+ * @returns {Promise<Uint8Array<ArrayBuffer>>}
+ */
+function fetchProgramFile(name) {
+  // The stamp keeps a cache from giving one file of an older build.
+  return fetchFile(part("files") ? name : new URL(`${name}?v=${BUILD.stamp}`, document.baseURI).href);
 }

@@ -1,5 +1,5 @@
 // What the app calls, as declared in `src/app/web/host.rs`.
-/* global Lane, PARCEL, make, part, setState, tableParts */
+/* global Drops, Lane, PARCEL, make, part, setState, tableParts */
 /* exported Host, keptFragment */
 
 const PNG_SCALE = 3;
@@ -27,9 +27,24 @@ class Host {
   /** @type {string | null} */
   #waitingFragment = null;
 
-  /** @param {Program} program */
-  constructor(program) {
+  /**
+   * @param {Program} program
+   * @param {Store} store
+   */
+  constructor(program, store) {
     this.#program = program;
+    this.store = store;
+    this.drops = new Drops(() => this.onMessage());
+  }
+
+  /** @param {boolean} isFolder */
+  pick(isFolder) {
+    this.drops.pick(isFolder);
+  }
+
+  /** @returns {string | undefined} */
+  takePicked() {
+    return this.drops.take();
   }
 
   /** @returns {number} */

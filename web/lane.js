@@ -1,5 +1,5 @@
 // The page's end of a worker.
-/* global fetchFile */
+/* global fetchFile, fetchProgramFile */
 /* exported Lane */
 
 /** A page may have many embeds, so a worker that has nothing to do gives its memory back. */
@@ -72,7 +72,7 @@ class Lane {
     const worker = new Worker(this.#program.script);
     worker.onmessage = (/** @type {MessageEvent<{messages: string[], isLast: boolean} | {address: string}>} */ { data }) => {
       if ("address" in data) {
-        fetchFile(data.address).then((bytes) => worker.postMessage({ bytes }), (reason) => worker.postMessage({ reason }));
+        (data.address === "decoder.wasm" ? fetchProgramFile : fetchFile)(data.address).then((bytes) => worker.postMessage({ bytes }), (reason) => worker.postMessage({ reason }));
         return;
       }
       this.#messages = this.#messages.concat(data.messages);

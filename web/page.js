@@ -1,5 +1,5 @@
 // Shows the cover, loads the program, and opens the link on a canvas or as a sheet.
-/* global BUILD, Host, PARCEL, SheetView, fetchFile, isOwnSite, keptFragment, make, part, setState, setText, urlOf */
+/* global BUILD, Host, PARCEL, SheetView, Store, fetchProgramFile, isOwnSite, keptFragment, make, part, setState, setText, urlOf */
 
 const CATCH_UP_MILLISECONDS = 100;
 
@@ -34,9 +34,7 @@ function showCover() {
 
 /** @returns {Promise<Program>} */
 async function loadProgram() {
-  const load = (/** @type {string} */ name) =>
-    // The stamp keeps a cache from giving one file of an older build.
-    fetchFile(part("files") ? name : new URL(`${name}?v=${BUILD.stamp}`, document.baseURI).href).catch((reason) => Promise.reject(new Error(`${name}: ${reason}`)));
+  const load = (/** @type {string} */ name) => fetchProgramFile(name).catch((reason) => Promise.reject(new Error(`${name}: ${reason}`)));
   // Not compiled as a stream, which needs a content type that some hosts do not send.
   const [script, module] = await Promise.all([load("sgdem.js"), load("sgdem_bg.wasm").then(WebAssembly.compile)]);
   document.head.append(make("script", { text: new TextDecoder().decode(script) }));
@@ -63,11 +61,13 @@ async function start() {
   part("load").hidden = true;
   setText(part("cover-note"), "Loading…");
   setState("loading", "Loading…");
-  const host = new Host(await loadProgram().catch((error) => {
+  const store = Store.open();
+  const program = await loadProgram().catch((error) => {
     part("load").hidden = false;
     const needs = error instanceof WebAssembly.CompileError ? " It needs WebAssembly with SIMD." : "";
     throw new Error(`The app could not start (${error.message}).${needs}`);
-  }));
+  });
+  const host = new Host(program, await store);
   const session = await wasm_bindgen.openSession(keptFragment() ?? fragment, host, wantsCanvas);
 
   let catchUp = 0;
@@ -81,10 +81,12 @@ async function start() {
     if (sheetView) return;
     if (wantsCanvas) session.detach();
     part("easel").hidden = part("to-plain").hidden = part("cover").hidden = true;
-    sheetView = new SheetView(session, poll, remark);
+    sheetView = new SheetView(session, host.drops, poll, remark);
     if (hadFocus && document.hasFocus()) part("title").focus({ preventScroll: true });
   };
   host.onMessage = poll;
+  document.addEventListener("visibilitychange", () => session.keep());
+  addEventListener("beforeunload", () => session.keep(), true);
   host.onCanvasLost = () => showSheet("The GPU that drew the app was lost, so this is the plain page. Reload for the whole app.");
   part("app").addEventListener("webglcontextlost", host.onCanvasLost);
   if (wantsCanvas) {

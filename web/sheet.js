@@ -7,9 +7,10 @@
  * @typedef {{
  *   title: string, text: string, question: Question | null, why_a_name: string, headline: string, detail: string,
  *   warnings: string[], has_failed: boolean, status: string, is_stored: boolean, progress: number | null, button: string | null,
- *   controls: Control[], tabs: string[], tab: number
+ *   controls: Control[], tabs: string[], tab: number, takes_data: boolean, intake: Intake | null
  * }} Sheet
  */
+/** @typedef {{state: string, problem: string, details: string[], columns: string[][], controls: Control[], is_ready: boolean}} Intake */
 /**
  * @typedef {{Figure: {svg: string, alt: string, is_outdated: boolean}} | {Tables: [string, string[][]][]} |
  *   {Words: [string, string][]} | {Report: string} | {Notice: string}} Content
@@ -17,6 +18,7 @@
 
 class SheetView {
   #session;
+  #drops;
   #poll;
   #remark;
   /** @type {Map<string, Widget>} */
@@ -28,16 +30,23 @@ class SheetView {
 
   /**
    * @param {Session} session
+   * @param {Drops} drops
    * @param {() => void} poll Has the session take in a change.
    * @param {string} remark Why this is shown, if the whole app was asked for.
    */
-  constructor(session, poll, remark) {
+  constructor(session, drops, poll, remark) {
+    this.#drops = drops;
     this.#session = session;
     this.#poll = poll;
     this.#remark = remark;
     part("sheet").hidden = false;
     part("to-app").hidden = remark !== "";
     part("press").onclick = () => this.#act("Press");
+    part("own-data").onclick = () => this.#act("OpenIntake");
+    part("intake-file").onclick = () => drops.pick(false);
+    part("intake-folder").onclick = () => drops.pick(true);
+    part("intake-train").onclick = () => this.#act("TrainOnIntake");
+    part("intake-close").onclick = () => this.#act("CloseIntake");
     // A sandbox may forbid submitting, so the form never does.
     part("question").onkeydown = (event) => {
       if (event.key === "Enter" && event.target === part("name")) event.preventDefault();
@@ -66,9 +75,12 @@ class SheetView {
     const texts = { title, text, headline, detail, count: sheet.status, press: button ?? "Run", "why-a-name": sheet.why_a_name };
     Object.entries(texts).forEach(([id, words]) => setText(part(id), words));
     const focused = document.activeElement;
-    part("press").hidden = !button || question !== null;
-    part("question").hidden = question === null;
-    part("bench").hidden = question !== null;
+    part("press").hidden = !button || question !== null || sheet.intake !== null;
+    part("question").hidden = question === null || sheet.intake !== null;
+    part("bench").hidden = question !== null || sheet.intake !== null;
+    part("intake").hidden = sheet.intake === null;
+    part("own-data").hidden = !sheet.takes_data || sheet.intake !== null;
+    this.#drops.isWanted = sheet.takes_data || sheet.intake !== null;
     part("count").classList.toggle("stored", sheet.is_stored);
     part("summary").classList.toggle("failed", sheet.has_failed);
     Object.assign(part("progress"), { hidden: progress === null, value: progress ?? 0 });
@@ -77,8 +89,9 @@ class SheetView {
     this.#build("warnings", warnings, () => warnings.map((warning) => make("p", {}, warning)));
     this.#build("tabs", sheet.tabs, () => sheet.tabs.map((name, tab) => make("button", { onclick: () => this.#act({ Open: { tab } }) }, name)));
     [...part("tabs").children].forEach((tab, index) => (tab.ariaPressed = String(index === sheet.tab)));
-    this.#showControls(sheet.controls);
-    if (question) this.#ask(question);
+    this.#showControls("controls", sheet.controls);
+    if (sheet.intake) this.#showIntake(sheet.intake);
+    else if (question) this.#ask(question);
     else this.#showContent();
     // Tab then goes on from here, and not from the top of the host's page.
     if (document.hasFocus() && focused !== document.body && (!focused?.isConnected || focused.closest("[hidden]"))) {
@@ -130,8 +143,21 @@ class SheetView {
     this.#build("choices", choices, () => (choices.length > 0 ? buttons : [findOut]));
   }
 
-  /** @param {Control[]} controls */
-  #showControls(controls) {
+  /** @param {Intake} intake */
+  #showIntake({ state, problem, details, columns, controls, is_ready }) {
+    setText(part("intake-state"), state);
+    setText(part("intake-problem"), problem);
+    this.#build("intake-details", details, () => details.map((line) => make("p", {}, line)));
+    this.#build("intake-columns", columns, () => tableParts(columns));
+    this.#showControls("intake-controls", controls);
+    part("intake-train").toggleAttribute("disabled", !is_ready);
+  }
+
+  /**
+   * @param {string} id
+   * @param {Control[]} controls
+   */
+  #showControls(id, controls) {
     // A key may be listed twice. Its place is no part of its name, since controls before it come and go.
     const names = controls.map(({ key, input }, place) => `${controls.slice(0, place).filter((other) => other.key === key).length} ${key} ${input}`);
     const widgets = controls.map((control, place) => {
@@ -141,7 +167,7 @@ class SheetView {
       widget.show(control.offers);
       return widget.element;
     });
-    const box = part("controls");
+    const box = part(id);
     [...box.children].filter((old) => !widgets.some((widget) => widget === old)).forEach((old) => old.remove());
     widgets.forEach((widget, place) => box.children[place] === widget || box.insertBefore(widget, box.children[place] ?? null));
   }

@@ -1,4 +1,5 @@
 // Does what the page asks for, away from the thread that draws. It follows wasm-bindgen's glue in `sgdem.js`.
+/* global newDecoder */
 
 const BATCH_MILLISECONDS = 100;
 
@@ -46,7 +47,20 @@ function askForFile(address) {
   self.postMessage({ address });
   return new Promise((resolve, reject) => (awaitedFile = { resolve, reject }));
 }
-Object.assign(self, { breathe, fetchFile: askForFile });
+
+/**
+ * @param {Uint8Array<ArrayBuffer>} module That of `web/decoder/`.
+ * @param {Uint8Array} bytes
+ * @param {string | undefined} sheet
+ * @returns {unknown[]}
+ */
+function decodeTable(module, bytes, sheet) {
+  // A new one each time, since a module never gives its memory back.
+  const decoder = newDecoder();
+  decoder.initSync({ module });
+  return decoder.decodeTable(bytes, sheet);
+}
+Object.assign(self, { breathe, decodeTable, fetchFile: askForFile });
 
 /** @param {MessageEvent<{module: WebAssembly.Module, request: string} | {isPaused: boolean} | {bytes: Uint8Array} | {reason: string}>} event */
 self.onmessage = async ({ data }) => {

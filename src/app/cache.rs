@@ -56,7 +56,10 @@ impl Cache {
     }
 
     pub fn keep(&mut self, results: &Results, run: usize) {
-        self.insert(results, run, results.outline.locate(run).0.key);
+        // A run may have begun on the other device.
+        if results.outline.facts.devices.is_empty() {
+            self.insert(results, run, results.outline.locate(run).0.key);
+        }
     }
 
     /// Takes in stored results, which do not know the `keys` of their grid points.
@@ -68,11 +71,15 @@ impl Cache {
     }
 
     fn insert(&mut self, results: &Results, run: usize, key: u128) {
-        let Some(kept) = results.kept(run) else { return };
+        let seed = results.outline.locate(run).1;
+        results.kept(run).into_iter().for_each(|kept| self.put(&results.device.id, key, seed, kept));
+    }
+
+    pub fn put(&mut self, device_id: &str, key: u128, seed: u32, kept: Kept) {
         let rows = 1 + kept.curve.len() + kept.detail.as_ref().map_or(0, |detail| detail.probes.len() / 45);
-        let seeds = self.points.entry((results.device.id.clone(), key)).or_default();
+        let seeds = self.points.entry((device_id.into(), key)).or_default();
         seeds.used = self.sweeps;
-        if seeds.runs.insert(results.outline.locate(run).1, kept).is_none() {
+        if seeds.runs.insert(seed, kept).is_none() {
             seeds.rows += rows;
         }
     }

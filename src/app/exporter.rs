@@ -8,12 +8,12 @@ use super::lab::Lab;
 use super::platform::{Picture, Platform};
 use super::viewer::Viewer;
 use super::worker::{Report, Request, Runner, Task};
+use crate::digits::hex;
 use crate::error::{Error, Result, bad_input};
 use crate::experiment::{Experiment, View};
 use crate::export::Parcel;
 use crate::figure::{Page, When, to_svg};
 use crate::results::{Extras, Results, Table};
-use crate::sweep::hex;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Export {
@@ -123,7 +123,9 @@ impl Exporter {
     }
 
     pub fn poll(&mut self) {
-        for message in self.runner.take_messages() {
+        for message in
+            self.runner.take_messages().into_iter().filter(|message| !matches!(message, Ok(Report::Downloading(_))))
+        {
             self.outcome = match (message, self.pending.take()) {
                 (Ok(Report::Text(text)), Some(name)) => Some(self.platform.save(&self.folder, &name, text.as_bytes())),
                 (message, _) => message.err().map(Err),

@@ -1,17 +1,21 @@
 //! The experiment being edited and the sweep that follows it, apart from how they are shown.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use web_time::Instant;
 
 use super::cache::Cache;
 use super::history::History;
+use super::keeper::Keeper;
 use super::pace::{Pace, is_long_to_plan};
+use super::platform::Platform;
 use super::rescue::Rescue;
 use super::shelf::Shelf;
 use super::status::Status;
-use super::worker::{Message, Preview, Report, Request, Runner, Task, Where};
+use super::worker::{Message, Preview, Report, Request, Resuming, Runner, Task, Where};
 use crate::backend::DeviceChoice;
+use crate::data::{Downloaded, Published};
 use crate::error::Error;
 use crate::experiment::Experiment;
 use crate::results::{Results, Verdict};
@@ -48,6 +52,10 @@ pub struct Lab {
     pub is_wary: bool,
     pub hides_verdict: bool,
     pub history: History,
+    pub keeper: Keeper,
+    /// The data sets that Run would download first, and how far that has come.
+    pub lacks: Vec<&'static Published<'static>>,
+    pub download: Option<Downloaded>,
     /// Set if the GPU failed during this sweep.
     rescue: Option<Rescue>,
     shelf: Shelf,
@@ -70,7 +78,7 @@ pub struct Lab {
 
 impl Lab {
     /// Nothing happens until [`Self::open`].
-    pub(super) fn new(place: Where, runner: Box<dyn Runner>) -> Self {
+    pub(super) fn new(place: Where, platform: Rc<dyn Platform>) -> Self {
         Self {
             experiment: Experiment::default(),
             settled: (Experiment::default(), place.clone()),
@@ -98,7 +106,10 @@ impl Lab {
             changed_at: None,
             pace: Pace::default(),
             cache: Cache::default(),
-            runner,
+            lacks: Vec::new(),
+            download: None,
+            runner: platform.runner(),
+            keeper: Keeper::new(platform),
         }
     }
 
@@ -109,6 +120,7 @@ impl Lab {
 
     /// Turns to another experiment, and clears away the last one's results.
     pub(super) fn open(&mut self, experiment: Experiment, is_held: bool) {
+        self.keep();
         let before = std::mem::replace(&mut self.settled.0, experiment.clone());
         if before != Experiment::default() && before != experiment {
             self.history.record(before);
@@ -155,13 +167,15 @@ impl Lab {
     }
 
     fn follow_settings(&mut self) {
+        self.keep();
         (self.work, self.obstacle, self.is_recomputing, self.has_stored) = (None, None, false, false);
+        (self.lacks, self.download) = (self.place.library.lacks(&self.experiment), None);
         if let Some(stored) = self.shelf.find(&self.experiment) {
             self.show_stored(stored, ONLY_PLAN);
         } else if let Some(preset) = self.shelf.preset(&self.experiment) {
             self.request(Task::Stored { preset: preset.name.into() });
             self.await_results(Status::Running);
-        } else if self.is_wary && is_long_to_plan(&self.experiment) {
+        } else if !self.lacks.is_empty() || (self.is_wary && is_long_to_plan(&self.experiment)) {
             self.runner.stop();
             self.incoming = None;
             self.await_results(Status::Waiting);
@@ -204,13 +218,21 @@ impl Lab {
     }
 
     fn request_sweep(&mut self, budget: Option<f64>) {
-        let known = self.cache.known();
-        self.request(Task::Sweep { known, budget, hand: None });
-        self.uses_cache = true;
+        self.keep();
+        let rescue = self.keeper.recall(&self.experiment, &mut self.cache);
+        let known = rescue.as_ref().map_or_else(|| self.cache.known(), Rescue::known);
+        let resuming = self.keeper.resuming(&self.experiment, rescue.is_some());
+        self.request(Task::Sweep { known, budget, hand: None, resuming });
+        (self.uses_cache, self.rescue) = (true, rescue);
     }
 
+    /// Only what is kept of an earlier recomputation is not trained again.
     fn request_afresh(&mut self, budget: Option<f64>) {
-        self.request(Task::Sweep { known: Known::default(), budget, hand: None });
+        if budget.is_none() && self.keeper.label_of(&self.experiment).is_some() {
+            return self.request_sweep(None);
+        }
+        let resuming = Resuming { underway: None, every: Some(self.keeper.every) };
+        self.request(Task::Sweep { known: Known::default(), budget, hand: None, resuming });
         self.uses_cache = false;
     }
 
@@ -219,10 +241,19 @@ impl Lab {
         (self.incoming, self.rescue) = (None, None);
     }
 
+    /// Saves what is new of a long sweep.
+    pub fn keep(&mut self) {
+        if let Some(results) = self.incoming.as_ref().or(self.results.as_ref().filter(|_| self.is_current)) {
+            self.keeper.save(results);
+        }
+    }
+
     /// Hands the rest of a sweep to the CPU, if it was the GPU that failed. Returns whether it was.
     fn carry_on(&mut self, error: &Error) -> bool {
         let Some(rescue) = self.current().and_then(|results| Rescue::new(results, error)) else { return false };
-        let (task, place) = (rescue.task(), Where { device: DeviceChoice::Cpu, ..self.settled.1.clone() });
+        let resuming = self.keeper.resuming(&self.settled.0, true);
+        let task = Task::Sweep { known: rescue.known(), budget: None, hand: None, resuming };
+        let place = Where { device: DeviceChoice::Cpu, ..self.settled.1.clone() };
         self.runner.start(Request { experiment: self.settled.0.clone(), task, place });
         self.runner.set_paused(self.status == Status::Paused);
         (self.rescue, self.pace) = (Some(rescue), Pace::default());
@@ -250,8 +281,9 @@ impl Lab {
 
     /// Finished runs are kept, so the next Run trains only the others.
     pub fn stop(&mut self) {
+        self.keep();
         self.runner.stop();
-        self.incoming = None;
+        (self.incoming, self.download) = (None, None);
         self.work = self.work.map(|work| work * (1.0 - self.progress()));
         self.status = if self.is_current { Status::Stopped } else { Status::Waiting };
         self.version += 1;
@@ -284,6 +316,9 @@ impl Lab {
             (!messages.is_empty(), |lab: &Self| lab.current().is_some_and(|results| results.has_finished(0)));
         let had_whole_seed = has_whole_seed(self);
         messages.into_iter().for_each(|message| self.take_in(message));
+        if self.keeper.is_due() {
+            self.keep();
+        }
         // The first whole figure is not kept waiting.
         let is_urgent = !had_whole_seed && has_whole_seed(self);
         if let Some(work) = self.work.filter(|_| has_news && self.status == Status::Running) {
@@ -297,7 +332,14 @@ impl Lab {
 
     fn take_in(&mut self, message: Message) {
         let is_probe = self.status == Status::Done;
+        if self.download.take().is_some() && !matches!(message, Ok(Report::Downloading(_))) {
+            self.lacks = self.place.library.lacks(&self.settled.0);
+        }
+        if message.is_err() {
+            self.keep();
+        }
         match message {
+            Ok(Report::Downloading(progress)) => self.download = Some(progress),
             Err(error) if is_probe => self.obstacle = Some(error),
             Err(error) if self.carry_on(&error) => {}
             Err(error) => (self.status, self.incoming) = (Status::Failed(error), None),
@@ -315,7 +357,7 @@ impl Lab {
                 self.show_stored(*results, if self.is_held { ONLY_PLAN } else { Some(self.pace.budget()) });
             }
             Ok(Report::Event(event)) => self.take_event(event),
-            Ok(Report::CloseUp(_) | Report::Pair(_) | Report::Text(_)) => {}
+            Ok(Report::CloseUp(_) | Report::Look(_) | Report::Pair(_) | Report::Text(_)) => {}
         }
     }
 
@@ -331,16 +373,18 @@ impl Lab {
             }
             results.keep_tallies();
             self.pace.start();
+            self.keeper.begin(&results);
             self.incoming = Some(results);
             return self.await_results(if self.status == Status::Paused { Status::Paused } else { Status::Running });
         }
-        let has_numbers = !matches!(event, Event::Progress { .. });
+        let has_numbers = !matches!(event, Event::Progress { .. } | Event::Checkpoints(_));
         if let Some(results) = self.incoming.take_if(|results| has_numbers || results.reused > 0) {
             self.show(Some(results));
         }
         let results = if self.is_current { &mut self.results } else { &mut self.incoming };
         let Event::Done { seconds } = event else {
             let finished = if let Event::Finished { runs, .. } = &event { runs.clone() } else { Vec::new() };
+            results.iter().for_each(|results| self.keeper.follow(&event, results));
             Results::absorb(results, event);
             results.iter().for_each(|results| finished.iter().for_each(|run| self.cache.keep(results, *run)));
             self.changed_at = self.changed_at.or_else(|| Some(Instant::now()));
@@ -355,6 +399,7 @@ impl Lab {
         let results = self.results.take();
         self.show(results);
         self.status = Status::Done;
+        self.keep();
     }
 
     /// The sweep of the present settings, once it has started.
@@ -368,7 +413,10 @@ impl Lab {
     }
 
     pub fn progress(&self) -> f64 {
-        self.current().map_or(0.0, Results::progress)
+        match &self.download {
+            Some(download) => download.total.map_or(0.0, |total| download.bytes as f64 / total.max(1) as f64),
+            None => self.current().map_or(0.0, Results::progress),
+        }
     }
 
     pub fn status_line(&self) -> String {

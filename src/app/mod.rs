@@ -5,6 +5,8 @@ mod crew;
 mod drawn;
 mod exporter;
 mod history;
+mod intake;
+mod keeper;
 mod lab;
 mod marks;
 #[cfg(not(target_arch = "wasm32"))]
@@ -32,13 +34,15 @@ use serde::Serialize;
 pub use self::crew::Crew;
 pub use self::drawn::Drawn;
 pub use self::exporter::{Export, Exporter};
+pub use self::intake::{Intake, Look};
+pub use self::keeper::{Keeper, Keepsake};
 pub use self::lab::Lab;
 pub use self::platform::{Picture, Platform};
 use self::share::Share;
 pub use self::status::Status;
 pub use self::theory::Theory;
 pub use self::viewer::Viewer;
-pub use self::worker::{Message, Report, Request, Runner, Task, Where};
+pub use self::worker::{Message, Report, Request, Resuming, Runner, Task, Where};
 use crate::backend::DeviceChoice;
 use crate::experiment::{Experiment, View};
 use crate::link::{Link, Options, Origin, first_seed_of};
@@ -69,6 +73,7 @@ pub struct App {
     pub lab: Lab,
     pub viewer: Viewer,
     pub exporter: Exporter,
+    pub intake: Intake,
     pub share: Share,
     pub page: Page,
     /// Those that it was opened with, and the student's answers.
@@ -87,7 +92,8 @@ impl App {
             place.device = device;
         }
         let mut app = Self {
-            lab: Lab::new(place, platform.runner()),
+            lab: Lab::new(place, platform.clone()),
+            intake: Intake::new(platform.runner()),
             viewer: Viewer::new(platform.runner()),
             exporter: Exporter::new(platform),
             share: Share::default(),
@@ -120,6 +126,29 @@ impl App {
         self.options.controls.take_if(|_| experiment.lesson.is_some());
         self.share.forget_choices();
         self.begin(experiment, None, true);
+    }
+
+    /// Shows how some files read, before anything is trained on them.
+    pub fn receive(&mut self, paths: &[String]) {
+        (self.exporter.is_open, self.share.is_open) = (false, false);
+        self.intake.receive(paths, &self.lab.experiment, &self.lab.place);
+    }
+
+    /// Turns to the data that was looked at, if it reads.
+    pub fn train_on_intake(&mut self) {
+        let Some(experiment) = self.intake.experiment() else { return };
+        self.intake.close();
+        self.lab.is_wary = false;
+        self.open(experiment);
+    }
+
+    /// Whether the sweep failed for want of its data.
+    pub fn lacks_data(&self) -> bool {
+        let is_about_data = |error: &crate::Error| {
+            ["data.source", "cannot download"].iter().any(|start| error.to_string().starts_with(start))
+        };
+        let obstacle = self.lab.obstacle.as_ref().filter(|_| self.lab.is_recomputing);
+        matches!(&self.lab.status, Status::Failed(error) if is_about_data(error)) || obstacle.is_some_and(is_about_data)
     }
 
     fn begin(&mut self, experiment: Experiment, view: Option<View>, autorun: bool) {
@@ -185,6 +214,12 @@ impl App {
     /// Takes in what the workers have sent. Returns whether the figures have yet to catch up with it.
     pub fn poll(&mut self) -> bool {
         self.exporter.poll();
+        self.intake.poll();
+        match self.exporter.platform.take_picked() {
+            Some(Ok(path)) => self.receive(&[path]),
+            Some(Err(problem)) => self.intake.refuse(problem, &self.lab.place),
+            None => {}
+        }
         self.lab.poll()
     }
 
@@ -232,6 +267,8 @@ impl eframe::App for App {
 
     #[cfg(not(target_arch = "wasm32"))]
     fn save(&mut self, storage: &mut dyn eframe::Storage) {
+        self.lab.poll();
+        self.lab.keep();
         native::Memory::of(self).save(storage);
     }
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use toml::Value;
 
 use super::Lab;
-use crate::experiment::{Experiment, GENERATED_SOURCES, Key, ModelKind, PRESETS};
+use crate::experiment::{Experiment, GENERATED_SOURCES, Key, ModelKind, NAMED_SOURCES, PRESETS};
 
 /// The keys of the main controls.
 pub const MAIN_KEYS: [&str; 12] = [
@@ -24,7 +24,7 @@ pub const MAIN_KEYS: [&str; 12] = [
 ];
 pub const USUAL_MOMENTA: [f64; 6] = [0.0, 0.5, 0.8, 0.9, 0.95, 0.99];
 pub const USUAL_NETWORKS: [&[usize]; 6] = [&[], &[8], &[32], &[128], &[1000], &[32, 32]];
-pub const SOURCES: [(&str, &str); 8] = [
+pub const SOURCES: [(&str, &str); 9] = [
     ("fashion-small", "Fashion-MNIST, 14×14"),
     ("spirals", "Two spirals"),
     ("moons", "Two moons"),
@@ -33,6 +33,7 @@ pub const SOURCES: [(&str, &str); 8] = [
     ("mnist", "MNIST"),
     ("notmnist", "notMNIST"),
     ("fashion-mnist", "Fashion-MNIST, 28×28"),
+    ("cifar10", "CIFAR-10"),
 ];
 /// The sources that a browser has.
 pub const BUILT_IN: usize = 5;
@@ -91,12 +92,22 @@ pub fn source_name(experiment: &Experiment) -> String {
     .into()
 }
 
-/// `name` is one of [`SOURCES`].
+/// Whether its data is from a file or an address, and not one that has a name.
+pub fn has_own_data(experiment: &Experiment) -> bool {
+    experiment
+        .settings()
+        .source
+        .as_deref()
+        .is_some_and(|own| SOURCES.iter().all(|source| source.0 != own) && !NAMED_SOURCES.contains(&own))
+}
+
+/// `name` is one of [`SOURCES`], or a path.
 pub fn choose_source(experiment: &mut Experiment, name: &str) {
     let words = SOURCES.iter().find(|source| source.0 == name).map_or(name, |source| source.1);
     // A title of ours may name the last data set.
     let is_ours = |title: &str| title == experiment.title;
-    if SOURCES.iter().any(|source| is_ours(source.1))
+    if is_ours(&format!("Early momentum on {}", source_name(experiment)))
+        || SOURCES.iter().any(|source| is_ours(source.1))
         || PRESETS.iter().any(|preset| is_ours(&preset.experiment().title))
     {
         experiment.title = words.into();
@@ -109,9 +120,13 @@ pub fn choose_source(experiment: &mut Experiment, name: &str) {
         ("image_size", "none"),
         ("dimensions", "auto"),
         ("noise", "auto"),
+        ("label", "auto"),
+        ("sheet", "auto"),
+        ("decimal", "auto"),
     ];
     resets.into_iter().for_each(|(key, absent)| set(experiment, &format!("data.{key}"), absent));
     set(experiment, "data.downsample", 1);
+    ["data.drop", "data.keep"].into_iter().for_each(|key| set(experiment, key, Vec::<Value>::new()));
     set(
         experiment,
         "data.test_size",

@@ -1,5 +1,6 @@
 //! What the app needs from the desktop or the browser.
 
+use super::keeper::Keepsake;
 use super::worker::Runner;
 use crate::error::Result;
 
@@ -22,6 +23,24 @@ pub trait Platform {
 
     /// Whether there are folders to read data from and to save into.
     fn has_folders(&self) -> bool;
+
+    /// Asks the user for a file of data, or for a folder. The answer may come much later.
+    fn pick(&self, folder: bool);
+
+    /// The path or the address of what was picked, or dropped on a page, once there is one.
+    fn take_picked(&self) -> Option<Result<String>>;
+
+    /// The first line of each kept sweep, the latest first.
+    fn kept(&self) -> Vec<String>;
+
+    /// All the text of one.
+    fn recall(&self, name: &str) -> Option<String>;
+
+    /// Replaces any of its name, and then removes those that are `dropped`.
+    fn keep(&self, keepsake: Keepsake, dropped: Vec<String>);
+
+    /// Why the last one could not be kept.
+    fn keeping_trouble(&self) -> Option<String>;
 
     fn pictures(&self) -> &'static [Picture];
 

@@ -13,7 +13,24 @@ pub fn headline(app: &App) -> (String, String) {
     let time =
         |before: &str, after: &str| lab.expected_time().map_or(String::new(), |time| format!("{before}{time}{after}"));
     let finding = app.viewer.finding.as_ref().filter(|_| !lab.hides_verdict);
+    let kept = lab.keeper.label_of(lab.settled()).map(|label| label.finished);
     match (&lab.status, &lab.verdict) {
+        _ if let Some(download) = &lab.download => {
+            let total = download.total.map_or(String::new(), |total| format!(" of {:.1}", total as f64 / 1e6));
+            ("Downloading…".into(), format!("{}: {:.1}{total} MB.", download.file, download.bytes as f64 / 1e6))
+        }
+        (Status::Waiting, _) if let Some(download) = download(lab) => (
+            format!("Press Run to download {download}, and train."),
+            "It is checked, and kept for the next time.".into(),
+        ),
+        (Status::Waiting, _) if let Some(finished) = kept => (
+            "Press Run to carry on.".into(),
+            format!(
+                "This sweep was kept, with {finished} of its {} runs finished.{}",
+                lab.settled().runs(),
+                time(" The rest should take ", ".")
+            ),
+        ),
         (Status::Failed(error), _) => ("This could not run.".into(), sentence(&error.to_string())),
         (Status::Waiting, _) if let (None, Some(own)) = (&lab.results, finding) => {
             (own.headline.clone(), own.detail.clone())
@@ -22,7 +39,7 @@ pub fn headline(app: &App) -> (String, String) {
         (Status::Paused, _) => ("Paused.".into(), time("Nothing is lost. The rest should take ", ".")),
         (Status::Stopped, _) => (
             "Stopped.".into(),
-            "The figure shows what was measured so far. Run trains the runs that did not finish.".into(),
+            "The figure shows what was measured so far. Run carries on with the runs that did not finish.".into(),
         ),
         (Status::Done, Some(verdict)) => {
             // Which setting is best is seldom what a lesson asks, unless it is about the schedule.
@@ -42,6 +59,36 @@ pub fn headline(app: &App) -> (String, String) {
         _ => (
             "Training…".into(),
             "The figure fills in as the runs train.".to_owned() + &time(" The rest should take ", "."),
+        ),
+    }
+}
+
+/// What Run would download first.
+pub fn download(lab: &super::Lab) -> Option<String> {
+    let sets = lab.lacks.iter().map(|published| format!("{} (about {} MB)", published.name, published.megabytes));
+    (!lab.lacks.is_empty()).then(|| crate::error::some_of(sets))
+}
+
+/// What the dialog for the user's own data says: its state in a line, and then details.
+pub fn intake(app: &App) -> (String, Vec<String>) {
+    let intake = &app.intake;
+    let Some(look) = intake.look.as_ref().filter(|_| intake.draft.is_some()) else {
+        let formats = "CSV, xlsx, LIBSVM, .npz, IDX, CIFAR batches, or images in a folder for each class; also zipped. \
+            It is read on this machine, and sent nowhere.";
+        return if intake.is_reading {
+            ("Reading…".into(), Vec::new())
+        } else {
+            ("Drop a file or a folder here.".into(), vec![formats.into()])
+        };
+    };
+    let (name, account) = (intake.draft.as_ref().map(super::offers::source_name).unwrap_or_default(), &look.account);
+    let classes = crate::error::some_of(account.classes.iter().map(|(name, count)| format!("{name:.40} ({count})")));
+    match look.problem {
+        _ if intake.is_reading => (format!("Reading {name}…"), account.notes.clone()),
+        Some(_) => (name, account.notes.clone()),
+        None => (
+            format!("{name}: {}.", account.size()),
+            [vec![format!("Classes: {classes}.")], account.notes.clone()].concat(),
         ),
     }
 }

@@ -2,29 +2,38 @@
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::intake::Look;
 use crate::backend::{Device, DeviceChoice, DeviceInfo};
 use crate::closeup::{CloseUp, Pair};
-use crate::data::Samples;
+use crate::data::{Downloaded, Library, Samples};
 use crate::error::{Error, Result, require};
 use crate::experiment::{Experiment, Preset, View};
 use crate::export::{Parcel, pytorch_script};
 #[cfg(target_arch = "wasm32")]
 use crate::fetch;
 use crate::results::Results;
-use crate::sweep::{Breathe, Event, Facts, Hand, Known, Options, Outline, Plan};
+use crate::sweep::{Breathe, Event, Facts, Hand, Known, Options, Outline, Plan, Underway};
 
 /// The versions whose runs have the same bits as this one's. A change to any sum empties it of the earlier ones.
-const TRAIN_ALIKE: [&str; 2] = ["0.2.0", env!("CARGO_PKG_VERSION")];
+pub(super) const TRAIN_ALIKE: [&str; 3] = ["0.2.0", "0.3.0", env!("CARGO_PKG_VERSION")];
+
+/// A browser's checkpoints cross from its workers as text, so larger ones would hold up the page.
+const MOST_WEB_CHECKPOINT: usize = 5_000_000;
 
 /// Where to train, and where data is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Where {
     pub device: DeviceChoice,
     pub threads: Option<usize>,
-    pub data_dir: Option<PathBuf>,
+    #[serde(flatten)]
+    pub library: Library,
+    /// Where the desktop app keeps long sweeps from one start to the next.
+    #[serde(skip)]
+    pub keep_dir: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,14 +43,33 @@ pub struct Request {
     pub place: Where,
 }
 
+impl Request {
+    /// Only for what a click asked for.
+    #[cfg(not(target_arch = "wasm32"))]
+    fn download(&self, watch: &mut dyn FnMut(Downloaded) -> ControlFlow<()>) -> Result<()> {
+        match &self.task {
+            Task::Page { parcel, .. } if !parcel.holds_data() => Ok(()),
+            Task::Sweep { budget: None, .. } | Task::Script { .. } | Task::Page { .. } => {
+                self.place.library.complete(&self.experiment, watch)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Task {
-    /// Trains what is not known, unless that is more work than the budget.
+    /// Trains what is not known, unless that is more work than the budget. With no budget, it may download its data.
     Sweep {
         known: Known,
         budget: Option<f64>,
         /// Set by a [`super::Crew`].
         hand: Option<Hand>,
+        resuming: Resuming,
+    },
+    /// Reads the data. With `shrinks`, large images are read smaller.
+    Look {
+        shrinks: bool,
     },
     /// Reads a preset's stored results.
     Stored {
@@ -61,8 +89,17 @@ pub enum Task {
     },
 }
 
+/// The checkpoints that a sweep starts from, and how often it is to make more.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Resuming {
+    pub underway: Option<Underway>,
+    pub every: Option<Duration>,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Report {
+    Downloading(Downloaded),
+    Look(Box<Look>),
     Event(Event),
     /// The sweep is over its budget, and has not begun.
     Planned(Box<Preview>),
@@ -104,6 +141,7 @@ impl Preview {
         // The hash covers the data and every setting, so it also tells if experiment.toml has been edited.
         ours == theirs
             && is_ours
+            && stored.outline.facts.devices.is_empty()
             && !stored.is_edited()
             && self.facts.experiment_hash == stored.outline.facts.experiment_hash
     }
@@ -137,11 +175,14 @@ impl Worker {
         breathe: Breathe<'_>,
         mut send: impl FnMut(Message) -> ControlFlow<()>,
     ) {
-        let mut sink = |event| send(Ok(Report::Event(event)));
         #[cfg(target_arch = "wasm32")]
-        let last = fetch::patiently(async || self.work(&request, breathe, &mut sink).await).await;
+        let last =
+            fetch::patiently(async || self.work(&request, breathe, |event| send(Ok(Report::Event(event)))).await).await;
         #[cfg(not(target_arch = "wasm32"))]
-        let last = self.work(&request, breathe, &mut sink).await;
+        let last = match request.download(&mut |progress| send(Ok(Report::Downloading(progress)))) {
+            Ok(()) => self.work(&request, breathe, |event| send(Ok(Report::Event(event)))).await,
+            Err(error) => Err(error),
+        };
         if let Some(message) = last.transpose() {
             let _ = send(message);
         }
@@ -153,7 +194,7 @@ impl Worker {
         breathe: Breathe<'_>,
         mut sink: impl FnMut(Event) -> ControlFlow<()>,
     ) -> Result<Option<Report>> {
-        let (data_dir, breathe) = (place.data_dir.as_deref(), Some(breathe));
+        let (library, breathe) = (Some(&place.library), Some(breathe));
         // A device that fails is not kept, so that the next request opens it anew.
         let (device, last) = match task {
             Task::Stored { preset } => {
@@ -163,20 +204,21 @@ impl Worker {
                 };
                 return Ok(Some(Report::Stored(Box::new(results))));
             }
-            Task::Script { run } => return Ok(Some(Report::Text(pytorch_script(experiment, *run, data_dir)?))),
-            Task::Page { parcel, template } => return Ok(Some(Report::Text(parcel.to_page(template, data_dir)?))),
+            Task::Look { shrinks } => return Ok(Some(Report::Look(Look::new(experiment, *shrinks, library).into()))),
+            Task::Script { run } => return Ok(Some(Report::Text(pytorch_script(experiment, *run, library)?))),
+            Task::Page { parcel, template } => return Ok(Some(Report::Text(parcel.to_page(template, library)?))),
             Task::CloseUp { view, budget } => {
                 if let Some(budget) = budget {
-                    let work = 3.0 * Plan::new(experiment, data_dir)?.outline.facts.work;
+                    let work = 3.0 * Plan::new(experiment, library)?.outline.facts.work;
                     require!(work <= *budget, "it trains some long runs again; choose its tab to start them");
                 }
                 let mut goes_on = || sink(Event::Progress { computed: 0, dropped: 0 });
                 let mut device = self.device(place).await?;
                 let mut look = async |device: &Device| match view {
-                    View::Stability => Ok(Pair::new(experiment, data_dir, device, breathe, &mut goes_on)
+                    View::Stability => Ok(Pair::new(experiment, library, device, breathe, &mut goes_on)
                         .await?
                         .map(|pair| Report::Pair(pair.into()))),
-                    _ => Ok(CloseUp::new(experiment, *view, data_dir, device, breathe, &mut goes_on)
+                    _ => Ok(CloseUp::new(experiment, *view, library, device, breathe, &mut goes_on)
                         .await?
                         .map(|found| Report::CloseUp(found.into()))),
                 };
@@ -186,8 +228,8 @@ impl Worker {
                 }
                 (device, report?)
             }
-            Task::Sweep { known, budget, hand } => {
-                let (plan, mut planned) = (Plan::new(experiment, data_dir)?, None);
+            Task::Sweep { known, budget, hand, resuming } => {
+                let (plan, mut planned) = (Plan::new(experiment, library)?, None);
                 let watch = |event| match event {
                     Event::Started { outline, device } if budget.is_some_and(|budget| outline.facts.work > budget) => {
                         planned = Some(Report::Planned(Box::new(Preview::new(&outline, &device))));
@@ -196,7 +238,16 @@ impl Worker {
                     event => sink(event),
                 };
                 let device = self.device(place).await?;
-                let options = Options { known: Some(known), breathe, hand: *hand, ..Options::default() };
+                let states = if device.gpu.is_some() { plan.outline.runs() } else { 4 };
+                let is_small = plan.outline.facts.parameters.saturating_mul(states) <= MOST_WEB_CHECKPOINT;
+                let options = Options {
+                    known: Some(known),
+                    underway: resuming.underway.as_ref(),
+                    checkpoint_every: resuming.every.filter(|_| is_small || !cfg!(target_arch = "wasm32")),
+                    breathe,
+                    hand: *hand,
+                    ..Options::default()
+                };
                 plan.run_with(&device, options, watch).await?;
                 (device, planned)
             }

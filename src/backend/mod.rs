@@ -3,6 +3,7 @@
 pub(crate) mod cpu;
 mod device;
 pub(crate) mod gpu;
+mod packed;
 mod twins;
 
 use std::sync::Arc;
@@ -58,11 +59,14 @@ pub(crate) struct Context {
 pub(crate) struct State {
     /// The number of updates made.
     pub step: u32,
+    #[serde(with = "packed")]
     pub weights: Vec<f32>,
     /// Empty if the next update has no momentum.
+    #[serde(with = "packed")]
     pub velocity: Vec<f32>,
     /// The sum over all iterates of their distance from `weights`. Empty unless the setup is averaged.
     /// It stays small where a plain sum of iterates would lose its digits.
+    #[serde(with = "packed")]
     pub lag: Vec<f32>,
     /// Unless a twin starts from this state too.
     pub twin: Option<Box<Self>>,

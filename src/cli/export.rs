@@ -79,11 +79,15 @@ pub(super) struct PackOptions {
 
 pub(super) fn pack(options: &PackOptions) -> Result<()> {
     require!(matches!(&*ending(&options.out), "html" | "htm"), "`--out` must end in .html");
-    let (link, data_dir) = (options.source.load()?.titled(), options.source.data_dir());
+    let link = options.source.load()?.titled();
     let site = Some(&options.site).filter(|site| !site.is_empty()).map(|site| page_address(site)).transpose();
     let site = site.map_err(|error| error.at("--site"))?.unwrap_or_default();
     let template = options.template.clone().map_or_else(|| native::page_template(&site), Ok)?;
-    write(&options.out, Parcel::new(&link, &site)?.to_page(&template, data_dir)?.as_bytes())
+    let (parcel, mut library) = (Parcel::new(&link, &site)?, options.source.folder.library());
+    if parcel.holds_data() {
+        library = super::data::complete(library, &link.experiment)?;
+    }
+    write(&options.out, parcel.to_page(&template, Some(&library))?.as_bytes())
 }
 
 pub(super) fn plot(options: &PlotOptions) -> Result<()> {
@@ -165,7 +169,8 @@ impl PlotOptions {
 pub(super) fn script(options: &ScriptOptions) -> Result<()> {
     require!(ending(&options.out) == "py", "`--out` must end in .py");
     let experiment = options.source.load()?.link.experiment;
-    write(&options.out, pytorch_script(&experiment, options.run, options.source.data_dir())?.as_bytes())
+    let library = super::data::complete(options.source.folder.library(), &experiment.only_run(options.run)?)?;
+    write(&options.out, pytorch_script(&experiment, options.run, Some(&library))?.as_bytes())
 }
 
 fn ending(path: &Path) -> String {

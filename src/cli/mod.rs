@@ -1,6 +1,7 @@
 //! The terminal front: commands, their options and exit statuses.
 
 mod bounds;
+mod data;
 mod export;
 mod report;
 mod run;
@@ -14,6 +15,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::app::{Where, native};
 use crate::backend::{Device, DeviceChoice, DeviceKind};
+use crate::data::Library;
 use crate::error::{Error, Result, bad_input};
 use crate::experiment::{Experiment, PRESETS, Preset};
 use crate::link::{Link, Origin};
@@ -39,6 +41,8 @@ enum Command {
     Script(export::ScriptOptions),
     /// Writes one HTML file that holds the app, the experiment and its data
     Pack(export::PackOptions),
+    /// Reads a data set, and says what is in it
+    Data(data::DataOptions),
     /// Evaluates one of the paper's bounds, or lists them
     Bounds(bounds::BoundsOptions),
     /// Lists the presets, or prints one as a file to start from
@@ -54,12 +58,25 @@ struct Source {
     /// Changes a key, as in train.steps=500 or 'sweep.step_size=[0.01, 0.1]'
     #[arg(long, value_name = "TABLE.KEY=VALUE")]
     set: Vec<String>,
-    /// Where named data sets are, each in a folder of its name
-    #[arg(long, value_name = "DIR", env = "SGDEM_DATA")]
-    data_dir: Option<OsString>,
+    #[command(flatten)]
+    folder: DataFolder,
     /// Lets a link load files from other sites than its own
     #[arg(long)]
     allow_other_sites: bool,
+}
+
+#[derive(Args)]
+struct DataFolder {
+    /// Where your own copies of named data sets are, each in a folder of its name
+    #[arg(long, value_name = "DIR", env = "SGDEM_DATA")]
+    data_dir: Option<OsString>,
+}
+
+impl DataFolder {
+    /// An empty variable counts as none.
+    fn library(&self) -> Library {
+        Library::of_this_user(self.data_dir.clone().filter(|folder| !folder.is_empty()).map(PathBuf::from))
+    }
 }
 
 #[derive(Args)]
@@ -84,6 +101,9 @@ struct RunOptions {
     /// Also writes each run's weights as safetensors
     #[arg(long)]
     save_weights: bool,
+    /// How often unfinished runs are saved, so that the same command can carry on
+    #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
+    checkpoint_every: f64,
 }
 
 pub fn main() -> ExitCode {
@@ -94,6 +114,7 @@ pub fn main() -> ExitCode {
         Some(Command::Plot(options)) => export::plot(&options),
         Some(Command::Script(options)) => export::script(&options),
         Some(Command::Pack(options)) => export::pack(&options),
+        Some(Command::Data(options)) => data::data(&options),
         Some(Command::Bounds(options)) => bounds::bounds(&options),
         Some(Command::Presets { name }) => presets(name.as_deref()),
         Some(Command::Devices) => devices(),
@@ -122,7 +143,8 @@ impl Target {
         Where {
             device: self.device.clone(),
             threads: self.threads,
-            data_dir: self.source.data_dir().map(Path::to_owned),
+            library: self.source.folder.library(),
+            keep_dir: native::usual_keep_dir(),
         }
     }
 }
@@ -144,11 +166,6 @@ impl Loaded {
 }
 
 impl Source {
-    /// An empty variable counts as none.
-    fn data_dir(&self) -> Option<&Path> {
-        self.data_dir.as_deref().filter(|folder| !folder.is_empty()).map(Path::new)
-    }
-
     fn load(&self) -> Result<Loaded> {
         let path = Path::new(&self.experiment);
         let mut name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();

@@ -1,33 +1,41 @@
 //! `sgdem run`.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Loaded, RunOptions, note, print, report};
+use super::{Loaded, RunOptions, data, note, print, report};
 use crate::backend::Device;
 use crate::error::{Result, bad_input};
 use crate::figure;
 use crate::link::Link;
-use crate::results::{Claim, Extras, Folder, Results, Verdict};
-use crate::sweep::{Event, Plan};
+use crate::results::{Claim, Extras, Folder, Recorder, Results, Verdict};
+use crate::sweep::Plan;
 
 const BAR_LENGTH: u64 = 10_000;
 
 pub(super) fn run(options: &RunOptions) -> Result<()> {
     let target = &options.target;
-    let (Loaded { link: Link { experiment, .. }, name }, data_dir) = (target.source.load()?, target.source.data_dir());
-    let mut plan = Plan::new(&experiment, data_dir)?;
+    let every = Duration::try_from_secs_f64(options.checkpoint_every).ok().filter(|every| !every.is_zero());
+    let every = every.ok_or_else(|| bad_input!("`--checkpoint-every` must be a number of seconds above 0"))?;
+    let Loaded { link: Link { experiment, .. }, name } = target.source.load()?;
+    let library = data::complete(target.source.folder.library(), &experiment)?;
+    let mut plan = Plan::new(&experiment, Some(&library))?;
     figure::check(&plan.outline)?;
-    plan.outline.experiment = data_dir.map_or(experiment.clone(), |folder| experiment.located_in(folder));
+    plan.outline.experiment = library.locate(&experiment);
     let device = pollster::block_on(Device::open(&target.device, target.threads))?;
 
     let numbered = (1..)
         .map(|number| Path::new("results").join(if number == 1 { name.clone() } else { format!("{name}-{number}") }));
     for path in options.out.clone().into_iter().chain(numbered) {
         let (results, verdict) = match Folder::claim(&path, &plan.outline, options.save_weights)? {
-            Claim::Taken(_) if options.out.is_none() => continue,
+            Claim::Taken(reason) if options.out.is_none() => {
+                if ["unfinished", "other data", "process"].iter().any(|words| reason.contains(words)) {
+                    note(format!("{} {reason}, and is left as it is.", path.display()));
+                }
+                continue;
+            }
             Claim::Taken(reason) => return Err(bad_input!("{} {reason}; give another `--out`", path.display())),
             Claim::Finished(results) => {
                 note(format!(
@@ -39,7 +47,8 @@ pub(super) fn run(options: &RunOptions) -> Result<()> {
                 (*results, verdict)
             }
             Claim::Free(folder) => {
-                let results = train(&plan, &device, options.save_weights.then_some(&folder))?;
+                let recorder = Recorder::open(&folder, &plan, options.save_weights, Some(command_line()))?;
+                let results = train(recorder, &device, every)?;
                 let verdict = Verdict::new(&results);
                 let svg = figure::to_svg(&results, &verdict);
                 folder.finish(&results, &Extras { verdict: &verdict, svg: &svg, command: Some(command_line()) })?;
@@ -63,34 +72,26 @@ fn command_line() -> String {
     format!("sgdem{}", if arguments.is_empty() { " run quickstart" } else { &arguments })
 }
 
-fn train(plan: &Plan, device: &Device, weights_folder: Option<&Folder>) -> Result<Results> {
+fn train(recorder: Recorder, device: &Device, every: Duration) -> Result<Results> {
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}, {eta} left").expect("a valid template");
-    let bar = ProgressBar::new(BAR_LENGTH).with_style(style);
-    let (mut results, mut saved) = (None, Ok(()));
-    let trained = pollster::block_on(plan.run(device, weights_folder.is_some(), |event| {
-        match (&event, weights_folder) {
-            (Event::Started { outline, device }, _) => bar.suspend(|| {
-                note(format!("Training {} runs ({}) on the {device}", outline.runs(), outline.facts.description));
-                outline.facts.notes.iter().for_each(note);
-            }),
-            (Event::Finished { runs, weights: Some(weights), .. }, Some(folder)) => {
-                saved = runs.iter().try_for_each(|run| folder.write_weights(*run, weights));
-            }
-            _ => {}
-        }
-        Results::absorb(&mut results, event);
-        if let Some(results) = &results {
-            let position = (results.progress() * BAR_LENGTH as f64) as u64;
-            if position != bar.position() || position == 0 {
-                bar.set_message(format!("{} of {} runs", results.finished, results.outline.runs()));
-                bar.set_position(position);
+    let (bar, mut saved) = (ProgressBar::new(BAR_LENGTH).with_style(style), Some(recorder.saved()));
+    let trained = recorder.train(device, every, |results| {
+        let (outline, position) = (&results.outline, (results.progress() * BAR_LENGTH as f64) as u64);
+        if let Some([finished, underway]) = saved.take() {
+            note(format!("Training {} runs ({}) on the {}", outline.runs(), outline.facts.description, results.device));
+            outline.facts.notes.iter().for_each(note);
+            if finished + underway > 0 {
+                note(format!("Carrying on: {finished} runs had finished, and {underway} go on from a checkpoint."));
             }
         }
-        if saved.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    }));
+        if position != bar.position() || position == 0 {
+            bar.set_message(format!("{} of {} runs", results.finished, outline.runs()));
+            bar.set_position(position);
+        }
+    });
     bar.finish_and_clear();
-    trained.and(saved)?;
-    let results = results.expect("a sweep starts with an event");
+    let results = trained?;
+    results.change_of_device().into_iter().for_each(note);
     let (computed, requested) = (results.steps_computed, results.outline.facts.steps_requested);
     note(format!(
         "Done in {:.1} s. It took {computed} steps, for {requested} requested.",

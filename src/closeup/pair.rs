@@ -1,11 +1,11 @@
 //! One run and its twin, step by step.
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::backend::Device;
+use crate::data::Library;
 use crate::error::Result;
 use crate::experiment::Experiment;
 use crate::sweep::{Breathe, Event, Options, Outcome, Plan};
@@ -35,7 +35,7 @@ impl Pair {
     /// `run` is an experiment of one run. It gets a twin if it has none.
     pub async fn new(
         run: &Experiment,
-        data_dir: Option<&Path>,
+        library: Option<&Library>,
         device: &Device,
         breathe: Option<Breathe<'_>>,
         mut goes_on: impl FnMut() -> ControlFlow<()>,
@@ -47,13 +47,13 @@ impl Pair {
         run.set("record.curve_examples", 1)?;
         run.set("record.gradient_norm", false)?;
         run.set("record.curve_points", 0)?;
-        let facts = Plan::new(&run, data_dir)?.outline.facts;
+        let facts = Plan::new(&run, library)?.outline.facts;
         let is_large = facts.work > GPU_WORK;
         // Each point also scores the probes, which must not take much longer than the training.
         let affordable = (facts.work.max(2e9) / (facts.parameters as f64 * run.settings().probes as f64)) as usize;
         run.set("record.curve_points", affordable.clamp(20, if is_large { GPU_POINTS } else { MOST_POINTS }) as i64)?;
 
-        let (plan, mut distances, mut outcome) = (Plan::new(&run, data_dir)?, vec![(0, 0.0)], None);
+        let (plan, mut distances, mut outcome) = (Plan::new(&run, library)?, vec![(0, 0.0)], None);
         let sink = |event| {
             match event {
                 Event::Curve { step, measures, .. } => {

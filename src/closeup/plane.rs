@@ -1,11 +1,11 @@
 //! A close look at one seed of a model in the plane: SGD, SGDEM and SGDM trained again, with their weights watched.
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::backend::{Context, Device, Setup};
+use crate::data::Library;
 use crate::error::{Result, require};
 use crate::experiment::{Experiment, View};
 use crate::model::Plain;
@@ -69,12 +69,12 @@ impl CloseUp {
     pub async fn new(
         run: &Experiment,
         view: View,
-        data_dir: Option<&Path>,
+        library: Option<&Library>,
         device: &Device,
         breathe: Option<Breathe<'_>>,
         mut goes_on: impl FnMut() -> ControlFlow<()>,
     ) -> Result<Option<Self>> {
-        let own = Plan::new(run, data_dir)?;
+        let own = Plan::new(run, library)?;
         let needs = if view == View::Landscape { "a model with two parameters" } else { "data with two features" };
         require!(Self::is_possible(view, &own.outline.facts), "this view needs two classes, and {needs}");
         let (point, (setup, context, start, _)) = (&own.outline.points[0], own.first_run());
@@ -106,7 +106,7 @@ impl CloseUp {
                 goes_on()
             };
             let options = Options { trace_weights: true, breathe, ..Options::default() };
-            Plan::new(&experiment, data_dir)?.run_with(device, options, sink).await?;
+            Plan::new(&experiment, library)?.run_with(device, options, sink).await?;
             let Some(outcome) = outcome else { return Ok(None) };
             let momentum = if name == "SGD" { 0.0 } else { point.momentum };
             traces

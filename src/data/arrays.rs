@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::examples::{Examples, ImageShape, Part, Reading, Shape, Values, words};
+use super::account::Account;
+use super::examples::{Examples, ImageShape, Part, Shape, Values, words};
 use super::files::{File, Format};
+use super::table::name_of;
 use super::{idx, npy};
 use crate::error::{Result, bad_input, require, some_of};
+use crate::experiment::ColumnName;
 
 pub(super) struct Array {
     pub shape: Vec<usize>,
@@ -39,8 +42,10 @@ impl Role {
             ["arr", "0", "npy"] => Some(Self::Inputs),
             ["arr", "1", "npy"] => Some(Self::Labels),
             ref words => words.iter().rev().find_map(|word| match *word {
-                "x" | "image" | "images" | "imgs" | "data" | "features" | "inputs" | "idx3" => Some(Self::Inputs),
-                "y" | "label" | "labels" | "target" | "targets" | "idx1" => Some(Self::Labels),
+                "x" | "xs" | "image" | "images" | "imgs" | "data" | "dataset" | "features" | "inputs" | "idx3" => {
+                    Some(Self::Inputs)
+                }
+                "y" | "ys" | "label" | "labels" | "target" | "targets" | "idx1" => Some(Self::Labels),
                 _ => None,
             }),
         }
@@ -51,7 +56,7 @@ pub(super) fn holds_examples(file: &File) -> bool {
     Role::named_in(file.name()) == Some(Role::Inputs)
 }
 
-pub(super) fn read(files: &[&File]) -> Result<Reading> {
+pub(super) fn read(files: &[&File], account: &mut Account) -> Result<BTreeMap<Part, Examples>> {
     let mut named: BTreeMap<(Part, Role), &File> = BTreeMap::new();
     let mut unused = Vec::new();
     for &file in files {
@@ -80,10 +85,10 @@ pub(super) fn read(files: &[&File]) -> Result<Reading> {
         }
     }
 
-    let mut reading = Reading::default();
+    let mut parts = BTreeMap::new();
     for part in [Part::Train, Part::Validation, Part::Test] {
         match (named.get(&(part, Role::Inputs)), named.get(&(part, Role::Labels))) {
-            (Some(inputs), Some(labels)) => drop(reading.parts.insert(part, pair(inputs, labels)?)),
+            (Some(inputs), Some(labels)) => drop(parts.insert(part, pair(inputs, labels)?)),
             (Some(inputs), None) => return Err(bad_input!("{} has no labels; {}", inputs.name(), how_to_name(files))),
             (None, Some(labels)) => {
                 return Err(bad_input!("{} has no examples; {}", labels.name(), how_to_name(files)));
@@ -91,11 +96,15 @@ pub(super) fn read(files: &[&File]) -> Result<Reading> {
             (None, None) => {}
         }
     }
-    require!(!reading.parts.is_empty(), "{}", how_to_name(files));
+    require!(!parts.is_empty(), "{}", how_to_name(files));
+    let called = |name: &str| ColumnName::Name(name.trim_end_matches(".npy").into());
+    let labels = named.iter().find(|((_, role), _)| *role == Role::Labels);
+    account.label = account.label.take().or(labels.map(|(_, file)| called(file.name())));
     if !unused.is_empty() {
-        reading.notes.push(format!("Left out these arrays: {}.", some_of(unused)));
+        account.left_out.extend(unused.iter().map(|name| called(name)));
+        account.notes.push(format!("Left out these arrays: {}.", some_of(unused)));
     }
-    Ok(reading)
+    Ok(parts)
 }
 
 fn how_to_name(files: &[&File]) -> String {
@@ -104,8 +113,7 @@ fn how_to_name(files: &[&File]) -> String {
 }
 
 fn pair(inputs: &File, labels: &File) -> Result<Examples> {
-    let decode =
-        |file: &File| if file.format() == Format::Idx { idx::read(&file.bytes) } else { npy::read(&file.bytes) };
+    let decode = |file: &File| if file.format == Format::Idx { idx::read(&file.bytes) } else { npy::read(&file.bytes) };
     let (count, shape, values) = decode(inputs).and_then(as_inputs).map_err(|error| error.at(inputs.name()))?;
     let names = decode(labels).and_then(|array| as_labels(array, count)).map_err(|error| error.at(labels.name()))?;
     require!(
@@ -144,18 +152,21 @@ fn as_inputs(array: Array) -> Result<(usize, Shape, Values)> {
     }
 
     let image = |height, width, channels| Shape::Image(ImageShape { height, width, channels });
-    let side = features.isqrt();
-    let has_pixels = matches!(&values, Values::Bytes(bytes) if bytes.iter().any(|byte| *byte >= 128));
     let shape = match array.shape[1..] {
         [height, width] | [1, height, width @ (5..)] => image(height, width, 1),
         [height, width, channels @ 1..=4] => image(height, width, channels),
         [_, _, _] => {
             return Err(bad_input!("images must be N×H×W×C, not {:?}; try transpose(0, 2, 3, 1)", array.shape));
         }
-        // Rows of 784 bytes are flattened images, unless they are all small, like flags or counts.
-        [_] if has_pixels && side >= 8 && side * side == features => image(side, side, 1),
+        [_] if let Values::Bytes(bytes) = &values => {
+            Shape::of_bytes(features, bytes.iter().copied().max().unwrap_or(0))
+        }
         _ => Shape::Flat(features),
     };
+    shape.check_room_for(
+        array.shape[0],
+        if matches!((shape, &values), (Shape::Image(_), Values::Bytes(_))) { 1 } else { 4 },
+    )?;
     if let (Shape::Flat(_), Values::Bytes(_)) = (shape, &values) {
         values = Values::Floats(values.into_floats());
     }
@@ -169,6 +180,11 @@ fn as_labels(array: Array, examples: usize) -> Result<Vec<String>> {
         [_, columns @ (2..)] => columns,
         _ => return Err(bad_input!("labels must be a list, not an array of shape {:?}", array.shape)),
     };
+    require!(
+        array.shape[0] <= crate::limits::EXAMPLES,
+        "it has over {} labels, which is the limit",
+        crate::limits::EXAMPLES
+    );
     let numbers: Vec<f64> = match array.elements {
         Elements::Text(names) => return Ok(names),
         Elements::Bytes(bytes) => bytes.into_iter().map(f64::from).collect(),
@@ -176,7 +192,7 @@ fn as_labels(array: Array, examples: usize) -> Result<Vec<String>> {
         Elements::Doubles(doubles) => doubles,
     };
     let name = |(index, row): (usize, &[f64])| match row {
-        [label] if label.fract() == 0.0 => Ok((label + 0.0).to_string()),
+        [label] if label.fract() == 0.0 => Ok(name_of(*label)),
         [label] => Err(bad_input!("label {index} (counted from 0) is {label}; classes are whole numbers or names")),
         _ => (row.iter().position(|x| *x == 1.0).filter(|_| row.iter().filter(|x| **x != 0.0).count() == 1))
             .map(|class| class.to_string())

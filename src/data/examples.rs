@@ -5,7 +5,7 @@ use std::fmt;
 use crate::error::{Result, require};
 use crate::limits;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ImageShape {
     pub height: usize,
     pub width: usize,
@@ -27,13 +27,31 @@ impl Shape {
         }
     }
 
-    pub fn check_room_for(self, examples: usize) -> Result<()> {
-        require!(
-            (examples as u64).saturating_mul(self.features() as u64) <= limits::DATA_VALUES,
-            "{examples} examples of {self} are over the limit of {} values; for images, set a smaller `image_size`",
-            limits::DATA_VALUES
-        );
-        Ok(())
+    /// Rows of 784 bytes are flattened images, unless they are all small, like flags or counts.
+    pub fn of_bytes(features: usize, largest: u8) -> Self {
+        match features.isqrt() {
+            side @ 8.. if side * side == features && largest >= 128 => {
+                Self::Image(ImageShape { height: side, width: side, channels: 1 })
+            }
+            _ => Self::Flat(features),
+        }
+    }
+
+    /// Before anything of this size is made.
+    pub fn check_room_for(self, examples: usize, bytes_each: u64) -> Result<()> {
+        let advice = match self {
+            Self::Flat(_) => "use fewer rows or columns",
+            Self::Image(_) => "set a smaller `data.image_size`, or use fewer images",
+        };
+        let values = (examples as u64).saturating_mul(self.features() as u64);
+        for (found, most, what) in [
+            (examples as u64, limits::EXAMPLES as u64, "examples"),
+            (self.features() as u64, limits::FEATURES as u64, "features"),
+            (values, limits::DATA_VALUES, "values"),
+        ] {
+            require!(found <= most, "{examples} examples of {self} are over the limit of {most} {what}; {advice}");
+        }
+        limits::check_memory(values * bytes_each, || (format!("{examples} examples of {self}"), advice))
     }
 }
 
@@ -41,10 +59,16 @@ impl fmt::Display for Shape {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Flat(features) => write!(formatter, "{features} features"),
-            Self::Image(ImageShape { height, width, channels: 1 }) => write!(formatter, "{width}×{height} pixels"),
-            Self::Image(ImageShape { height, width, channels }) => {
-                write!(formatter, "{width}×{height}×{channels} pixels")
-            }
+            Self::Image(image) => image.fmt(formatter),
+        }
+    }
+}
+
+impl fmt::Display for ImageShape {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self { height, width, channels: 1 } => write!(formatter, "{width}×{height} pixels"),
+            Self { height, width, channels } => write!(formatter, "{width}×{height}×{channels} pixels"),
         }
     }
 }
@@ -123,9 +147,6 @@ pub(super) fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// All that one source holds.
-#[derive(Default)]
-pub(super) struct Reading {
-    pub parts: std::collections::BTreeMap<Part, Examples>,
-    pub notes: Vec<String>,
+pub fn is_test_name(name: &str) -> bool {
+    Part::named_in(name) == Some(Part::Test)
 }

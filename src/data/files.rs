@@ -1,44 +1,52 @@
 //! Turns a file, a folder or an archive into a flat list of files, recognised by their content.
 
-use std::io::{Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 use std::path::Path;
 
-use crate::error::{Result, bad_input, require};
+pub(super) use super::format::Format;
+use crate::error::{Error, Result, bad_input, require};
 use crate::limits;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Format {
-    Gzip,
-    Zip,
-    Tar,
-    Npy,
-    Idx,
-    Image,
-    Other,
-}
+/// A gzip file does not say how much it holds. Past this much it is counted before it is kept.
+const UNCOUNTED_BYTES: u64 = 300_000_000;
 
 pub(super) struct File {
     /// The place inside the source, with `/` between its parts.
     pub path: String,
     pub bytes: Vec<u8>,
+    pub format: Format,
 }
 
 impl File {
+    fn new(path: String, bytes: Vec<u8>) -> Self {
+        Self { path, format: Format::of(&bytes), bytes }
+    }
+
     pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
     }
+}
 
-    pub fn format(&self) -> Format {
-        match self.bytes.as_slice() {
-            [0x1F, 0x8B, ..] => Format::Gzip,
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Format::Zip,
-            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Format::Npy,
-            [0, 0, 0x08 | 0x09 | 0x0B..=0x0E, 1..=4, ..] => Format::Idx,
-            [0x89, b'P', b'N', b'G', ..] | [0xFF, 0xD8, 0xFF, ..] => Format::Image,
-            bytes if bytes.get(257..262) == Some(b"ustar") => Format::Tar,
-            _ => Format::Other,
+/// One zip, which reads as a folder of these files does.
+pub fn zip_files(files: impl IntoIterator<Item = (String, Vec<u8>)>, compresses: bool) -> Result<Vec<u8>> {
+    let method = if compresses { zip::CompressionMethod::Deflated } else { zip::CompressionMethod::Stored };
+    let write = || {
+        let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (path, bytes) in files {
+            archive.start_file(path, zip::write::SimpleFileOptions::default().compression_method(method))?;
+            archive.write_all(&bytes)?;
         }
-    }
+        archive.finish().map(Cursor::into_inner)
+    };
+    write().map_err(|error| Error::Failure(format!("cannot zip it: {error}")))
+}
+
+/// The files at or under `path`, without the hidden ones.
+pub(super) fn walk(path: &Path) -> Result<Vec<walkdir::DirEntry>> {
+    let shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_hidden(&entry.file_name().to_string_lossy());
+    let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(shown);
+    let files = entries.filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()));
+    files.map(|entry| entry.map_err(|error| bad_input!("{error}"))).collect()
 }
 
 /// Collects files until their total size passes the limit.
@@ -50,23 +58,20 @@ pub(super) struct Unpacker {
 impl Unpacker {
     /// Everything at `path`, sorted by name, so that a folder and an archive of it read the same.
     pub fn open(&mut self, path: &Path) -> Result<Vec<File>> {
-        let mut files = Vec::new();
-        let shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_hidden(&entry.file_name().to_string_lossy());
-        for entry in walkdir::WalkDir::new(path).follow_links(true).into_iter().filter_entry(shown) {
-            let entry = entry.map_err(|error| bad_input!("{error}"))?;
-            if entry.file_type().is_file() {
-                let inside = entry.path().components().rev().take(entry.depth().max(1));
-                let mut names: Vec<_> = inside.map(|name| name.as_os_str().to_string_lossy()).collect();
-                names.reverse();
-                let path = names.join("/");
-                let file = std::fs::File::open(entry.path()).map_err(|error| bad_input!("{path}: {error}"))?;
-                let size = file.metadata().map_or(0, |metadata| metadata.len());
-                files.push(self.read(path, size, file)?);
-            }
+        let (mut files, entries) = (Vec::new(), walk(path)?);
+        let size = |entry: &walkdir::DirEntry| entry.metadata().map_or(0, |metadata| metadata.len());
+        self.check_room("its files", entries.iter().map(size).fold(0, u64::saturating_add))?;
+        for entry in entries {
+            let inside = entry.path().components().rev().take(entry.depth().max(1));
+            let mut names: Vec<_> = inside.map(|name| name.as_os_str().to_string_lossy()).collect();
+            names.reverse();
+            let path = names.join("/");
+            let file = std::fs::File::open(entry.path()).map_err(|error| bad_input!("{path}: {error}"))?;
+            files.push(self.read(path, size(&entry), file)?);
         }
         // An archive beside loose images is the one that they came out of.
         let is_extracted =
-            files.iter().filter(|file| file.format() == Format::Image && file.path.contains('/')).count() > 1;
+            files.iter().filter(|file| file.format == Format::Image && file.path.contains('/')).count() > 1;
         let (packed, mut files): (Vec<File>, Vec<File>) =
             files.into_iter().partition(|file| !is_extracted || file.path.ends_with(".npz"));
         files.append(&mut self.unpack(packed)?);
@@ -76,7 +81,7 @@ impl Unpacker {
 
     /// As [`Self::open`], of one file that has been read.
     pub fn open_bytes(&mut self, name: &str, bytes: Vec<u8>) -> Result<Vec<File>> {
-        let mut files = self.unpack(vec![File { path: name.into(), bytes }])?;
+        let mut files = self.unpack(vec![File::new(name.into(), bytes)])?;
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
     }
@@ -100,17 +105,32 @@ impl Unpacker {
             let names: Vec<&str> = name.split(['/', '\\']).filter(|name| !matches!(*name, "" | "." | "..")).collect();
             (!names.iter().any(|name| is_hidden(name))).then(|| format!("{}/{}", file.path, names.join("/")))
         };
-        if matches!(file.format(), Format::Gzip | Format::Zip | Format::Tar) {
+        if matches!(file.format, Format::Gzip | Format::Zip | Format::Tar) {
             // Its contents count in its place.
             self.bytes_read = self.bytes_read.saturating_sub(file.bytes.len() as u64);
         }
-        match file.format() {
+        match file.format {
             Format::Gzip => {
                 let path = file.path.strip_suffix(".gz").unwrap_or(&file.path);
-                into.push(self.read(path.into(), 0, flate2::read::MultiGzDecoder::new(file.bytes.as_slice()))?);
+                let (unpacked, mut bytes) =
+                    (|| flate2::bufread::MultiGzDecoder::new(file.bytes.as_slice()), Vec::new());
+                let mut reader = unpacked();
+                reader.by_ref().take(UNCOUNTED_BYTES).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
+                let rest = io::copy(&mut reader.take(limits::UNPACKED_BYTES), &mut io::sink());
+                into.push(match (bytes.len() as u64, rest.map_err(|error| damaged(&error))?) {
+                    (_, 0) => self.keep(path.into(), bytes)?,
+                    (first, rest) => {
+                        drop(bytes);
+                        self.read(path.into(), first + rest, unpacked())?
+                    }
+                });
             }
             Format::Zip => {
                 let mut archive = zip::ZipArchive::new(Cursor::new(&file.bytes)).map_err(|error| damaged(&error))?;
+                self.check_room(
+                    &file.path,
+                    archive.decompressed_size().map_or(0, |size| size.min(u64::MAX.into()) as u64),
+                )?;
                 for index in 0..archive.len() {
                     let entry = archive.by_index(index).map_err(|error| damaged(&error))?;
                     let path = inside(&entry.name().map_err(|error| damaged(&error))?);
@@ -131,36 +151,45 @@ impl Unpacker {
                     let first_name = entry.link_name_bytes().and_then(|name| inside(&String::from_utf8_lossy(&name)));
                     let first = first_name.and_then(|name| into.iter().find(|file| file.path == name));
                     let read = match first {
-                        Some(first) => self.read(path, 0, first.bytes.as_slice()),
+                        Some(first) => self.keep(path, first.bytes.clone()),
                         None => self.read(path, entry.size(), entry),
                     };
                     into.push(read?);
                 }
             }
+            Format::Workbook(size) => self.check_room(&file.path, size).map(|()| into.push(file))?,
             _ => into.push(file),
         }
         Ok(())
     }
 
-    fn read(&mut self, path: String, stated_size: u64, reader: impl Read) -> Result<File> {
-        let room = limits::UNPACKED_BYTES - self.bytes_read;
-        let mut bytes = Vec::new();
-        if stated_size <= room {
-            bytes.reserve(stated_size as usize);
-            let read = reader.take(room + 1).read_to_end(&mut bytes);
-            read.map_err(|error| bad_input!("{path} is damaged or cut short: {error}"))?;
-        }
-        require!(
-            stated_size.max(bytes.len() as u64) <= room,
-            "with {path}, the data is over the limit of {} MB unpacked",
-            limits::UNPACKED_BYTES / 1_000_000
-        );
+    fn read(&mut self, path: String, size: u64, reader: impl Read) -> Result<File> {
+        self.check_room(&path, size)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        let read = reader.take(size + 1).read_to_end(&mut bytes);
+        read.map_err(|error| bad_input!("{path} is damaged or cut short: {error}"))?;
+        require!(bytes.len() as u64 == size, "{path} is damaged or cut short: it should have {size} bytes");
+        self.keep(path, bytes)
+    }
+
+    fn keep(&mut self, path: String, bytes: Vec<u8>) -> Result<File> {
+        self.check_room(&path, bytes.len() as u64)?;
         self.bytes_read += bytes.len() as u64;
-        Ok(File { path, bytes })
+        Ok(File::new(path, bytes))
+    }
+
+    fn check_room(&self, what: &str, size: u64) -> Result<()> {
+        let (all, most) = (self.bytes_read.saturating_add(size), limits::UNPACKED_BYTES);
+        require!(
+            all <= most,
+            "with {what}, the data is over the limit of {} MB unpacked; use a part of it",
+            most / 1_000_000
+        );
+        limits::check_memory(all, || ("the files".into(), "use a part of them"))
     }
 }
 
 /// Files that operating systems leave in folders and archives.
 fn is_hidden(name: &str) -> bool {
-    name.starts_with('.') || matches!(name, "__MACOSX" | "Thumbs.db" | "desktop.ini")
+    name.starts_with('.') || name.starts_with("~$") || matches!(name, "__MACOSX" | "Thumbs.db" | "desktop.ini")
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::examples::{Examples, Part, Reading, Shape, Values};
+use super::examples::{Examples, Shape, Values};
 use crate::error::{Result, require};
 use crate::random::{Purpose, Stream, unit};
 
@@ -27,7 +27,7 @@ impl Draws {
 }
 
 /// `name` is one of [`crate::experiment::GENERATED_SOURCES`].
-pub(super) fn generate(name: &str, dimensions: Option<usize>, noise: Option<f64>) -> Result<Reading> {
+pub(super) fn generate(name: &str, dimensions: Option<usize>, noise: Option<f64>) -> Result<Examples> {
     let (usual_dimensions, usual_noise) = match name {
         "gaussian" => (5, 0.3),
         "spirals" => (2, 0.06),
@@ -47,8 +47,7 @@ pub(super) fn generate(name: &str, dimensions: Option<usize>, noise: Option<f64>
         values.extend(point.into_iter().map(|x| x as f32));
         labels.push(u8::from(is_positive).to_string());
     }
-    let examples = Examples { shape: Shape::Flat(dimensions), values: Values::Floats(values), labels };
-    Ok(Reading { parts: [(Part::Train, examples)].into(), notes: Vec::new() })
+    Ok(Examples { shape: Shape::Flat(dimensions), values: Values::Floats(values), labels })
 }
 
 /// A point on the unit sphere, with the sign of its first coordinate plus noise.

@@ -1,22 +1,38 @@
 //! Data: a reader for each format, one prepared [`Dataset`], and each seed's [`Split`] of it.
 
+mod account;
 mod arrays;
+mod cifar;
+#[cfg(not(target_arch = "wasm32"))]
+mod download;
 mod examples;
 mod files;
+mod format;
 mod generated;
 mod idx;
 mod images;
+mod join;
+mod library;
+mod libsvm;
 mod npy;
 mod pixels;
 mod prepare;
+mod published;
+mod recent;
 mod samples;
 mod scale;
 mod source;
 mod split;
+mod table;
 mod twin;
 
-pub use self::examples::ImageShape;
+pub use self::account::{Account, ColumnAccount, Role};
+pub use self::examples::{ImageShape, is_test_name};
+pub use self::files::zip_files;
+pub use self::images::USUAL_SIDE;
+pub use self::library::{Downloaded, Library};
 pub use self::prepare::DataSpec;
+pub use self::published::{Checksum, Published};
 pub use self::samples::Samples;
 pub use self::source::zip_source;
 pub use self::split::{Entry, Rows, Set, Sizes, Split};
@@ -34,8 +50,7 @@ pub struct Dataset {
     pub parts: Parts,
     /// SHA-256 of the scaled examples, their labels and their parts.
     pub hash: [u8; 32],
-    /// What was skipped or assumed in reading.
-    pub notes: Vec<String>,
+    pub account: Account,
 }
 
 #[derive(Debug)]
@@ -47,7 +62,7 @@ pub enum Inputs {
 }
 
 /// How many rows the source itself put in each part.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Parts {
     pub train: usize,
     pub validation: usize,
@@ -75,6 +90,17 @@ impl Dataset {
         let mut point = [0.0; 2];
         self.gather(row, &mut point);
         point
+    }
+
+    /// The mean squared norm of the features, over a sample of the examples.
+    pub fn usual_squared_norm(&self) -> f64 {
+        let (mut features, rows) =
+            (vec![0.0; self.features], (0..self.labels.len() as u32).step_by(self.labels.len().div_ceil(200)));
+        let squared = |row: u32| {
+            self.gather(row, &mut features);
+            features.iter().map(|x| f64::from(*x).powi(2)).sum::<f64>()
+        };
+        rows.clone().map(squared).sum::<f64>() / rows.len() as f64
     }
 
     /// The largest norm of any example's features.

@@ -8,11 +8,25 @@ use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageReader, Rgb};
 
 use super::examples::ImageShape;
 
+fn decoder(bytes: &[u8]) -> Option<impl ImageDecoder> {
+    let decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?.into_decoder().ok()?;
+    // A header can claim any size.
+    image::Limits::default().reserve(decoder.total_bytes()).ok().map(|()| decoder)
+}
+
+/// What [`decode`] will give, from the header alone.
+pub(super) fn shape(bytes: &[u8]) -> Option<ImageShape> {
+    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+    let mut decoder = decoder(bytes)?;
+    let (width, height) = decoder.dimensions();
+    let is_turned = matches!(decoder.orientation(), Ok(Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH));
+    let [height, width] = if is_turned { [width, height] } else { [height, width] }.map(|side| side as usize);
+    Some(ImageShape { height, width, channels: if decoder.color_type().has_color() { 3 } else { 1 } })
+}
+
 /// The image upright and opaque, as a viewer shows it. `None` if it is damaged.
 pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
-    let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?.into_decoder().ok()?;
-    // A header can claim any size.
-    image::Limits::default().reserve(decoder.total_bytes()).ok()?;
+    let mut decoder = decoder(bytes)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut image = DynamicImage::from_decoder(decoder).ok().filter(|_| !is_cut_jpeg(bytes))?;
     image.apply_orientation(orientation);

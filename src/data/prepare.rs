@@ -1,13 +1,17 @@
 //! From what a source holds to a [`Dataset`]: its parts joined, classes chosen, images resized and inputs scaled.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
 
-use super::examples::{Examples, ImageShape, Part, Reading, Shape, Values};
+use super::account::look_alikes;
+use super::examples::{Examples, ImageShape, Part, Shape, Values};
+use super::images::Side;
+use super::join::join;
 use super::scale::scale;
-use super::{Dataset, Inputs, Parts, generated, pixels, source};
+use super::source::Held;
+use super::table::{self, TableSpec};
+use super::{Account, Dataset, Inputs, Library, Parts, generated, pixels, source};
 use crate::error::{Result, bad_input, require, some_of};
 use crate::experiment::{GENERATED_SOURCES, Scale, Settings};
 use crate::limits;
@@ -18,7 +22,8 @@ pub struct DataSpec {
     source: String,
     test_source: Option<String>,
     classes: Option<Vec<String>>,
-    image_size: Option<usize>,
+    table: TableSpec,
+    side: Side,
     downsample: usize,
     scale: Scale,
     dimensions: Option<usize>,
@@ -41,22 +46,34 @@ impl DataSpec {
             noise_bits: settings.noise.map(f64::to_bits),
             test_source: settings.test_source.clone(),
             classes: settings.classes.clone(),
-            image_size: settings.image_size,
+            table: TableSpec::new(settings),
+            side: settings.image_size.map_or(Side::Stored, Side::Given),
             downsample: settings.downsample,
             scale: settings.scale,
         })
     }
 
-    pub fn load(&self, data_dir: Option<&Path>) -> Result<Dataset> {
-        let Reading { parts, mut notes } = self.read(data_dir)?;
+    /// For a first look at a folder of images, which may be too large to hold as they are.
+    pub fn with_small_images(self) -> Self {
+        Self { side: if self.side == Side::Stored { Side::Small } else { self.side }, ..self }
+    }
+
+    pub(super) fn sources(&self) -> impl Iterator<Item = &str> {
+        [&self.source].into_iter().chain(&self.test_source).map(String::as_str)
+    }
+
+    pub fn load(&self, library: Option<&Library>) -> Result<Dataset> {
+        self.load_into(library, &mut Account::default())
+    }
+
+    /// As [`Self::load`]. After an error, `account` has what was found until then.
+    pub fn load_into(&self, library: Option<&Library>, account: &mut Account) -> Result<Dataset> {
+        let parts = self.read(library, account)?;
         let classes = self.choose_classes(&parts)?;
         let (shape, values, labels, parts) = join(parts, &classes)?;
         require!(parts.train > 0, "the training data has no examples of the classes {}", some_of(&classes));
-        let trained: BTreeSet<u32> = labels[..parts.train].iter().copied().collect();
-        if trained.len() < classes.len() {
-            let missing = classes.iter().zip(0..).filter(|(_, class)| !trained.contains(class)).map(|(name, _)| name);
-            notes.push(format!("These classes have no training examples: {}.", some_of(missing)));
-        }
+        count_classes(&classes, &labels, parts.train, account);
+        let notes = &mut account.notes;
 
         let byte_images = matches!(values, Values::Bytes(_));
         if let (Values::Bytes(bytes), Scale::Auto) = (&values, self.scale)
@@ -69,43 +86,61 @@ impl DataSpec {
         let (shape, values) = self.resize(shape, values, labels.len())?;
         let inputs = scale(values, shape, parts.train, self.scale, byte_images)?;
         let image = if let Shape::Image(image) = shape { Some(image) } else { None };
+        let features = shape.features();
+        (account.parts, account.features, account.image) = (parts, features, image);
         let mut data =
-            Dataset { features: shape.features(), image, inputs, labels, classes, parts, hash: [0; 32], notes };
+            Dataset { features, image, inputs, labels, classes, parts, hash: [0; 32], account: account.clone() };
         data.hash = hash(&data);
         Ok(data)
     }
 
     /// The parts of both sources, with a training part among them.
-    fn read(&self, data_dir: Option<&Path>) -> Result<Reading> {
-        // A source with one part plays the part that it is given for, whatever its files are called.
-        let read = |key: &str, name: &str, part: Part| {
-            let place = format!("data.{key} {name}");
-            let reading = match GENERATED_SOURCES.contains(&name) {
-                true => generated::generate(name, self.dimensions, self.noise_bits.map(f64::from_bits)),
-                false => source::read(name, self.image_size, data_dir),
-            };
-            let mut reading = reading.map_err(|error| error.at(&place))?;
-            if reading.parts.len() == 1 {
-                reading.parts = reading.parts.into_values().map(|examples| (part, examples)).collect();
-            }
-            let found = some_of(reading.parts.keys().map(|part| part.word()));
-            require!(reading.parts.contains_key(&part), "{place}: it has no {} part, only these: {found}", part.word());
-            Ok(reading)
-        };
-        let mut reading = read("source", &self.source, Part::Train)?;
-        let parts = &mut reading.parts;
+    fn read(&self, library: Option<&Library>, account: &mut Account) -> Result<BTreeMap<Part, Examples>> {
+        let mut held = self.open("source", &self.source, Part::Train, library, account)?;
         if let Some(name) = &self.test_source {
-            let mut other = read("test_source", name, Part::Test)?;
-            parts.extend(other.parts.remove_entry(&Part::Test));
-            reading.notes.append(&mut other.notes);
+            held.extend(self.open("test_source", name, Part::Test, library, account)?.remove_entry(&Part::Test));
         }
-        if !parts.contains_key(&Part::Test)
-            && let Some(examples) = parts.remove(&Part::Validation)
-        {
-            parts.insert(Part::Test, examples);
-            reading.notes.push("The source has no test part, so its validation part is the test set.".into());
+        let (mut parts, mut tables) = (BTreeMap::new(), BTreeMap::new());
+        for (part, (place, held)) in held {
+            match held {
+                Held::Examples(examples) => drop(parts.insert(part, examples)),
+                Held::Table(file) if place.ends_with(&file.path) => drop(tables.insert(part, (place, file))),
+                Held::Table(file) => drop(tables.insert(part, (format!("{place}: {}", file.name()), file))),
+            }
         }
-        Ok(reading)
+        match tables.is_empty() {
+            true => self.table.refuse_for_other_data()?,
+            false => parts.append(&mut table::read(tables, &self.table, account)?),
+        }
+        if !parts.contains_key(&Part::Test) {
+            require!(self.test_source.is_none(), "`data.test_source` lacks the label's column, or another one");
+            if let Some(examples) = parts.remove(&Part::Validation) {
+                parts.insert(Part::Test, examples);
+                account.notes.push("The source has no test part, so its validation part is the test set.".into());
+            }
+        }
+        Ok(parts)
+    }
+
+    /// Each part with its place, for messages. A source with one part plays `part`, whatever its files are called.
+    fn open(
+        &self,
+        key: &str,
+        name: &str,
+        part: Part,
+        library: Option<&Library>,
+        account: &mut Account,
+    ) -> Result<BTreeMap<Part, (String, Held)>> {
+        let place = format!("data.{key} {}", crate::fetch::shown(name));
+        let held = match GENERATED_SOURCES.contains(&name) {
+            true => generated::generate(name, self.dimensions, self.noise_bits.map(f64::from_bits))
+                .map(|examples| [(part, Held::Examples(examples))].into()),
+            false => source::read(name, self.side, library, account),
+        };
+        let held = held.map_err(|error| error.at(&place))?;
+        let (is_alone, found) = (held.len() == 1, some_of(held.keys().map(|part| part.word())));
+        require!(is_alone || held.contains_key(&part), "{place}: it has no {} part, only these: {found}", part.word());
+        Ok(held.into_iter().map(|(own, held)| (if is_alone { part } else { own }, (place.clone(), held))).collect())
     }
 
     /// The classes to keep, in order of name, or of value if all are numbers.
@@ -125,12 +160,12 @@ impl DataSpec {
         require!(
             classes.len() >= 2,
             "training needs two or more classes, and {} gives [{}]",
-            self.source,
+            crate::fetch::shown(&self.source),
             some_of(&classes)
         );
         require!(
             classes.len() <= limits::CLASSES,
-            "{} classes are over the limit of {}",
+            "{} classes are over the limit of {}; keep fewer with `data.classes`",
             classes.len(),
             limits::CLASSES
         );
@@ -142,14 +177,15 @@ impl DataSpec {
     }
 
     fn resize(&self, shape: Shape, mut values: Values, rows: usize) -> Result<(Shape, Values)> {
+        let side = if let Side::Given(side) = self.side { Some(side) } else { None };
         let Shape::Image(mut image) = shape else {
             require!(self.downsample == 1, "`data.downsample` needs images (N×H×W), and the data has {shape}");
-            require!(self.image_size.is_none(), "`data.image_size` needs images (N×H×W), and the data has {shape}");
+            require!(side.is_none(), "`data.image_size` needs images (N×H×W), and the data has {shape}");
             return Ok((shape, values));
         };
-        if let Some(side) = self.image_size.filter(|side| (image.height, image.width) != (*side, *side)) {
+        if let Some(side) = side.filter(|side| (image.height, image.width) != (*side, *side)) {
             let square = ImageShape { height: side, width: side, ..image };
-            Shape::Image(square).check_room_for(rows)?;
+            Shape::Image(square).check_room_for(rows, 5)?;
             let was_bytes = matches!(values, Values::Bytes(_));
             let resized = pixels::resize(&values.into_floats(), image, side);
             values = match was_bytes {
@@ -175,56 +211,21 @@ impl DataSpec {
     }
 }
 
-/// Puts the parts end to end, with only the examples of `classes`.
-fn join(parts: BTreeMap<Part, Examples>, classes: &[String]) -> Result<(Shape, Values, Vec<u32>, Parts)> {
-    let class_of: HashMap<&String, u32> = classes.iter().zip(0..).collect();
-    let shape = parts[&Part::Train].shape;
-    let mut joined = match parts[&Part::Train].values {
-        Values::Bytes(_) => Values::Bytes(Vec::new()),
-        _ if parts.values().any(|part| matches!(part.values, Values::Doubles(_))) => Values::Doubles(Vec::new()),
-        _ => Values::Floats(Vec::new()),
+fn count_classes(classes: &[String], labels: &[u32], train: usize, account: &mut Account) {
+    let (mut all, mut trained) = (vec![0; classes.len()], vec![0; classes.len()]);
+    labels.iter().for_each(|label| all[*label as usize] += 1);
+    labels[..train].iter().for_each(|label| trained[*label as usize] += 1);
+    let mut tell = |what: &str, is_so: &dyn Fn(usize) -> bool| {
+        let names = some_of((0..classes.len()).filter(|class| is_so(*class)).map(|class| &classes[class]));
+        account.notes.extend((!names.is_empty()).then(|| format!("These classes {what}: {names}.")));
     };
-    let (mut labels, mut counts) = (Vec::new(), Parts::default());
-    for (part, examples) in parts {
-        let same_pixels =
-            examples.shape == shape || matches!(examples.shape, Shape::Flat(_)) || matches!(shape, Shape::Flat(_));
-        require!(
-            examples.shape.features() == shape.features() && same_pixels,
-            "the training examples have {shape}, but the {} examples have {}",
-            part.word(),
-            examples.shape
-        );
-        let kept: Vec<Option<u32>> = examples.labels.iter().map(|name| class_of.get(name).copied()).collect();
-        match (&mut joined, &examples.values) {
-            (Values::Bytes(all), Values::Bytes(more)) => append_rows(all, more, &kept),
-            (Values::Floats(all), Values::Floats(more)) => append_rows(all, more, &kept),
-            (Values::Doubles(all), Values::Floats(more)) => append_rows(all, more, &kept),
-            (Values::Doubles(all), Values::Doubles(more)) => append_rows(all, more, &kept),
-            _ => {
-                let word = part.word();
-                return Err(bad_input!(
-                    "of the training and {word} images, only one set is bytes; save both as one type"
-                ));
-            }
-        }
-        let before = labels.len();
-        labels.extend(kept.into_iter().flatten());
-        *match part {
-            Part::Train => &mut counts.train,
-            Part::Validation => &mut counts.validation,
-            Part::Test => &mut counts.test,
-        } = labels.len() - before;
-    }
-    Ok((shape, joined, labels, counts))
-}
-
-fn append_rows<T: Copy, U: From<T>>(all: &mut Vec<U>, more: &[T], kept: &[Option<u32>]) {
-    let features = more.len() / kept.len();
-    all.reserve_exact(features * kept.iter().flatten().count());
-    more.chunks(features)
-        .zip(kept)
-        .filter(|(_, class)| class.is_some())
-        .for_each(|(row, _)| all.extend(row.iter().copied().map(U::from)));
+    tell("have no training examples", &|class| trained[class] == 0);
+    tell("have one example only, and cannot be both learnt and tested", &|class| all[class] == 1);
+    let alike = some_of(look_alikes(classes));
+    account
+        .notes
+        .extend((!alike.is_empty()).then(|| format!("These classes look alike, and are kept apart: {alike}.")));
+    account.classes = classes.iter().cloned().zip(all).collect();
 }
 
 fn hash(data: &Dataset) -> [u8; 32] {

@@ -16,7 +16,14 @@ pub(super) fn scale(values: Values, shape: Shape, fit_rows: usize, scale: Scale,
             return Ok(Inputs::Bytes { bytes, offset, factor });
         }
         Values::Bytes(bytes) => scaler.apply(&bytes),
-        Values::Floats(floats) => scaler.apply(&floats),
+        Values::Floats(mut floats) => {
+            let (maps, mut own) = (scaler.maps(&floats), Vec::new());
+            for row in floats.chunks_mut(shape.features()) {
+                row.clone_into(&mut own);
+                scaler.apply_to_row(&maps, &own, row);
+            }
+            floats
+        }
         Values::Doubles(doubles) => scaler.apply(&doubles),
     };
     let wild = floats.iter().position(|number| !number.is_finite()).map(|index| index % shape.features());
@@ -49,16 +56,22 @@ impl Scaler {
     }
 
     fn apply<T: Copy + Into<f64>>(&self, values: &[T]) -> Vec<f32> {
-        let (mut maps, mut scaled) = (self.maps(values), Vec::with_capacity(values.len()));
-        for row in values.chunks(self.shape.features()) {
-            let numbers = row.iter().map(|value| (*value).into());
-            if self.scale == Scale::UnitNorm {
-                let norm = numbers.clone().map(|x: f64| x * x).sum::<f64>().sqrt();
-                maps[0].1 = if norm > 0.0 { norm.recip() } else { 1.0 };
-            }
-            scaled.extend(numbers.zip(maps.iter().cycle()).map(|(x, (offset, factor))| ((x - offset) * factor) as f32));
-        }
+        let (maps, mut scaled, features) = (self.maps(values), vec![0.0; values.len()], self.shape.features());
+        values
+            .chunks(features)
+            .zip(scaled.chunks_mut(features))
+            .for_each(|(row, out)| self.apply_to_row(&maps, row, out));
         scaled
+    }
+
+    fn apply_to_row<T: Copy + Into<f64>>(&self, maps: &[(f64, f64)], row: &[T], out: &mut [f32]) {
+        let numbers = row.iter().map(|value| (*value).into());
+        let norm =
+            if self.scale == Scale::UnitNorm { numbers.clone().map(|x: f64| x * x).sum::<f64>().sqrt() } else { 0.0 };
+        let maps = if norm > 0.0 { &[(0.0, norm.recip())] } else { maps };
+        for ((out, x), (offset, factor)) in out.iter_mut().zip(numbers).zip(maps.iter().cycle()) {
+            *out = ((x - offset) * factor) as f32;
+        }
     }
 }
 

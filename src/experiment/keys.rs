@@ -48,6 +48,16 @@ keys! {
         "A data set's name, or a path relative to this file.";
     data.test_source: Option<String> = None, optional("none", path),
         "A separate file of test examples.";
+    data.label: Option<ColumnName> = None, optional("auto", column),
+        "The column of a table that holds the classes: a name, or a number from 1.";
+    data.drop: Vec<ColumnName> = Vec::new(), columns,
+        "Columns to leave out.";
+    data.keep: Vec<ColumnName> = Vec::new(), columns,
+        "Columns to use although they look like identifiers.";
+    data.sheet: Option<String> = None, optional("auto", sheet_name),
+        "The sheet of a workbook. By default the largest.";
+    data.decimal: Decimal = Decimal::Auto, Decimal::parse,
+        "A table's decimal mark, point or comma, for where a number such as 1,234 leaves a doubt.";
     data.classes: Option<Vec<String>> = None, optional("all", class_names),
         "Keep only these classes, by name.";
     data.test_size: Option<Size> = None, optional("auto", size),
@@ -156,7 +166,7 @@ impl Settings {
 }
 
 /// Names that are set aside for features that this version lacks, each with the value that turns the feature off.
-const RESERVED: [(&str, &str); 4] = [("label", ""), ("drop", "[]"), ("augment", "false"), ("replicas", "1")];
+const RESERVED: [(&str, &str); 2] = [("augment", "false"), ("replicas", "1")];
 
 /// Whether `name` is a reserved name with its feature off. Turning such a feature on is an error.
 pub(super) fn is_reserved_and_off(name: &str, value: &Value) -> Result<bool> {

@@ -25,13 +25,14 @@ use self::paths::anchor_path;
 pub use self::presets::{PRESETS, Preset};
 pub use self::schedule::{Rates, Schedule};
 pub use self::values::{
-    Activation, Change, Duration, Method, ModelKind, MomentumShape, Sampling, Scale, Size, as_number, plain, typed,
+    Activation, Change, ColumnName, Decimal, Duration, Method, ModelKind, MomentumShape, Sampling, Scale, Size,
+    as_number, plain, typed,
 };
 use crate::error::{Error, Result, bad_input, nearest, require, some_of};
 use crate::limits;
 
 pub const BUNDLED_SOURCE: &str = "fashion-small";
-/// Published data sets, looked for in `<data-dir>/<name>/`.
+/// Published data sets, which [`crate::data::Library`] finds or downloads.
 pub const NAMED_SOURCES: [&str; 5] = ["mnist", "fashion-mnist", "notmnist", "cifar10", "imagenette"];
 /// Data that is made from a formula.
 pub const GENERATED_SOURCES: [&str; 4] = ["spirals", "moons", "gaussian", "ravine"];

@@ -65,18 +65,14 @@ impl Experiment {
     /// The name of one of its files beside a page. Data that may be several files goes there as a zip.
     pub(crate) fn hosted_name(&self, file: &str) -> String {
         let name = file_name(file);
-        let is_whole =
-            [".npz", ".zip", ".tar", ".tar.gz", ".tgz"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+        let is_whole = [".npz", ".zip", ".tar", ".tar.gz", ".tgz", ".csv", ".tsv", ".xlsx", ".csv.gz"]
+            .iter()
+            .any(|ending| name.to_lowercase().ends_with(ending));
         if is_whole || self.is_weights(file) { name.into() } else { format!("{name}.zip") }
     }
 
-    /// Whether it needs a data set that only a data folder has.
+    /// Whether it needs a data set that a browser lacks.
     pub(crate) fn has_named_source(&self) -> bool {
         self.files().iter().any(|file| NAMED_SOURCES.contains(&&**file))
-    }
-
-    /// The same experiment with the paths of its named data sets, so that it runs without `data_dir`.
-    pub fn located_in(&self, data_dir: &Path) -> Self {
-        self.with_files(|file| if NAMED_SOURCES.contains(&file) { beside(data_dir, file) } else { file.into() })
     }
 }

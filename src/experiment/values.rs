@@ -42,6 +42,49 @@ impl Size {
     }
 }
 
+/// A column of a table.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(untagged)]
+pub enum ColumnName {
+    Name(String),
+    /// From 1.
+    Number(usize),
+}
+
+impl Default for ColumnName {
+    fn default() -> Self {
+        Self::Number(1)
+    }
+}
+
+impl ColumnName {
+    /// For a list of columns.
+    pub fn plain(&self) -> String {
+        match self {
+            Self::Name(name) => format!("{name:.60}"),
+            Self::Number(number) => format!("column {number}"),
+        }
+    }
+}
+
+impl std::fmt::Display for ColumnName {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Name(name) => write!(formatter, "`{name:.60}`"),
+            Self::Number(number) => number.fmt(formatter),
+        }
+    }
+}
+
+impl From<&ColumnName> for Value {
+    fn from(column: &ColumnName) -> Self {
+        match column {
+            ColumnName::Name(name) => name.as_str().into(),
+            ColumnName::Number(number) => Self::Integer(*number as i64),
+        }
+    }
+}
+
 /// When momentum is on.
 #[derive(Clone, Debug, PartialEq)]
 pub enum MomentumShape {
@@ -83,6 +126,7 @@ macro_rules! choice {
 pub(super) use choice;
 
 choice!(Scale { Auto = "auto", None = "none", Standard = "standard", UnitNorm = "unit-norm" });
+choice!(Decimal { Auto = "auto", Point = "point", Comma = "comma" });
 choice!(ModelKind { Linear = "linear", Mlp = "mlp" });
 choice!(Activation { Relu = "relu", Softplus = "softplus", Tanh = "tanh", Gelu = "gelu" });
 choice!(Sampling { Uniform = "uniform", Shuffle = "shuffle", InOrder = "in-order" });
@@ -161,6 +205,22 @@ pub(super) fn class_names(value: &Value) -> Parsed<Vec<String>> {
     list(value, name).ok_or_else(|| "a list of class names, such as [\"2\", \"9\"]".into())
 }
 
+pub(super) fn column(value: &Value) -> Parsed<ColumnName> {
+    let name = value.as_str().filter(|name| !name.trim().is_empty()).map(|name| ColumnName::Name(name.into()));
+    let number = value.as_integer().and_then(|number| usize::try_from(number).ok()).map(ColumnName::Number);
+    name.or(number).ok_or_else(|| "a column's name in quotes, or its number from 1".into())
+}
+
+/// A list of columns, or a single one.
+pub(super) fn columns(value: &Value) -> Parsed<Vec<ColumnName>> {
+    let found = list(value, |item| column(item).ok()).or(column(value).ok().map(|only| vec![only]));
+    found.ok_or_else(|| "a list of columns by name or number, such as [\"id\", 3]".into())
+}
+
+pub(super) fn sheet_name(value: &Value) -> Parsed<String> {
+    text(value).or_else(|expected| value.as_integer().map(|year| year.to_string()).ok_or(expected))
+}
+
 pub(super) fn size(value: &Value) -> Parsed<Size> {
     let count = as_whole(value).map(|count| Size::Count(usize::try_from(count).unwrap_or(usize::MAX)));
     let percent = before_unit(value, &["%"]).filter(|percent| *percent <= 100.0).map(Size::Percent);
@@ -223,6 +283,7 @@ macro_rules! to_value {
 
 to_value! {
 
+    ColumnName: |column| column.into();
     f64: |number| Value::Float(*number);
     usize: |count| Value::Integer(i64::try_from(*count).unwrap_or(i64::MAX));
     String: |text| Value::String(text.clone());

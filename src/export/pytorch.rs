@@ -1,10 +1,10 @@
 //! Fills `template.py` in with one run: its settings, its examples and its starting weights.
 
 use std::io::Write;
-use std::path::Path;
 
 use base64::Engine;
 
+use crate::data::Library;
 use crate::data::{Entry, Inputs, Rows, Set};
 use crate::error::{Result, require};
 use crate::experiment::Experiment;
@@ -14,9 +14,9 @@ use crate::sweep::Plan;
 const TEMPLATE: &str = include_str!("template.py");
 
 /// A script that needs only PyTorch and NumPy, and repeats run number `run` of an experiment.
-pub fn pytorch_script(experiment: &Experiment, run: usize, data_dir: Option<&Path>) -> Result<String> {
+pub fn pytorch_script(experiment: &Experiment, run: usize, library: Option<&Library>) -> Result<String> {
     let experiment = experiment.only_run(run)?;
-    let (plan, settings) = (Plan::new(&experiment, data_dir)?, experiment.settings());
+    let (plan, settings) = (Plan::new(&experiment, library)?, experiment.settings());
     let (setup, context, start, schedule) = plan.first_run();
     let (data, train, test) =
         (&setup.data, &context.split.train, context.split.rows(Rows { set: Set::Test, whole: true }));

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::path::Path;
 
 use base64::Engine;
 use serde::{Deserialize, Serialize};
 
+use crate::data::Library;
 use crate::data::zip_source;
 use crate::error::{Error, Result, bad_input, require};
 use crate::experiment::{NAMED_SOURCES, Preset};
@@ -75,8 +75,12 @@ impl Parcel {
         Ok(Self { site: site.into(), fragment, sources, others, results })
     }
 
+    pub fn holds_data(&self) -> bool {
+        !self.sources.is_empty()
+    }
+
     /// `template` is the address of a single-file page, whose own parcel is replaced.
-    pub fn to_page(&self, template: &str, data_dir: Option<&Path>) -> Result<String> {
+    pub fn to_page(&self, template: &str, library: Option<&Library>) -> Result<String> {
         let page = fetch::read(template, 2 * limits::FETCHED_BYTES).map_err(|error| error.at(template))?;
         let page = String::from_utf8_lossy(&page);
         let halves =
@@ -88,7 +92,7 @@ impl Parcel {
         for (name, source) in &self.sources {
             files.insert(
                 &**name,
-                zip_source(source, data_dir).map_err(|error| error.at(format!("the page must hold {source}")))?,
+                zip_source(source, library).map_err(|error| error.at(format!("the page must hold {source}")))?,
             );
         }
         for (name, file) in &self.others {

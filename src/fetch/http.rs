@@ -1,14 +1,14 @@
 //! Downloads on the desktop.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::io::Read;
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use crate::error::{Error, Result, bad_input};
+use crate::error::{Error, Result, bad_input, require};
 use crate::limits;
 
-const ANSWER_WITHIN: Duration = Duration::from_secs(20);
-const FINISH_WITHIN: Duration = Duration::from_secs(600);
+const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 
 /// The app reads its data again for each change, so a file is kept until the program ends.
 static FILES: Mutex<BTreeMap<String, Vec<u8>>> = Mutex::new(BTreeMap::new());
@@ -18,20 +18,53 @@ pub(super) fn download(address: &str) -> Result<Vec<u8>> {
     if let Some(bytes) = files().get(address) {
         return Ok(bytes.clone());
     }
-    let url = url::Url::parse(address).map_err(|error| bad_input!("this is not a web address ({error})"))?;
-    let too_large = || bad_input!("it is over the limit of {} MB for a download", limits::FETCHED_BYTES / 1_000_000);
-    let explain = |error| match error {
-        ureq::Error::StatusCode(status @ 400..500) => bad_input!("the server answered with status {status}"),
-        ureq::Error::BodyExceedsLimit(_) => too_large(),
-        error => Error::Failure(format!("it did not load ({error})")),
-    };
-    let request = ureq::get(url.as_str()).config().timeout_global(Some(FINISH_WITHIN));
-    let request = request.timeout_connect(Some(ANSWER_WITHIN)).timeout_recv_response(Some(ANSWER_WITHIN));
-    let mut body = request.build().call().map_err(explain)?.into_body();
-    if body.content_length() > Some(limits::FETCHED_BYTES) {
-        return Err(too_large());
-    }
-    let bytes = body.with_config().limit(limits::FETCHED_BYTES).read_to_vec().map_err(explain)?;
+    let mut bytes = Vec::new();
+    stream(address, limits::FETCHED_BYTES, |chunk, _| {
+        bytes.extend_from_slice(chunk);
+        Ok(())
+    })?;
     files().insert(address.into(), bytes.clone());
     Ok(bytes)
+}
+
+/// Gives `take` each piece of a file of at most so many bytes, with its whole size if the server says it.
+pub(crate) fn stream(address: &str, most: u64, mut take: impl FnMut(&[u8], Option<u64>) -> Result<()>) -> Result<()> {
+    let url = url::Url::parse(address).map_err(|error| bad_input!("this is not a web address ({error})"))?;
+    let failure = |cause: &dyn std::fmt::Display| Error::Failure(format!("it did not load ({cause})"));
+    // ureq can limit the whole time but not a silence, so it reads on a thread that can be left behind.
+    let (sender, pieces) = mpsc::sync_channel::<Result<(Vec<u8>, Option<u64>)>>(16);
+    std::thread::spawn(move || {
+        let read = || -> Result<()> {
+            let response = ureq::get(url.as_str()).call().map_err(|error| match error {
+                ureq::Error::StatusCode(status @ 400..500) => bad_input!("the server answered with status {status}"),
+                error => failure(&error),
+            });
+            let body = response?.into_body();
+            let (total, mut reader, mut piece) = (body.content_length(), body.into_reader(), vec![0; 1 << 16]);
+            loop {
+                let size =
+                    reader.read(&mut piece).map_err(|error| failure(&format!("the connection was cut: {error}")))?;
+                if sender.send(Ok((piece[..size].to_vec(), total))).is_err() || size == 0 {
+                    return Ok(());
+                }
+            }
+        };
+        read().unwrap_or_else(|error| drop(sender.send(Err(error))));
+    });
+    let mut size = 0;
+    loop {
+        let piece = pieces.recv_timeout(LONGEST_SILENCE);
+        let (piece, total) =
+            piece.map_err(|_| failure(&format!("the server was silent for {LONGEST_SILENCE:?}")))??;
+        size += piece.len() as u64;
+        require!(
+            size.max(total.unwrap_or(0)) <= most,
+            "it is over the limit of {} MB for a download",
+            most / 1_000_000
+        );
+        if piece.is_empty() {
+            return Ok(());
+        }
+        take(&piece, total)?;
+    }
 }

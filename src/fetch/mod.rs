@@ -14,7 +14,10 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 pub(crate) use self::browser::{download, patiently};
 #[cfg(not(target_arch = "wasm32"))]
 use self::http::download;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use self::http::stream;
 use crate::error::{Result, bad_input, require};
+use crate::limits;
 
 /// What would end a path inside a URL, or change its meaning.
 const NOT_IN_PATHS: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'?').add(b'%').add(b'\\');
@@ -27,6 +30,21 @@ pub fn is_url(address: &str) -> bool {
 /// Whether the file comes from a web server.
 pub(crate) fn is_remote(address: &str) -> bool {
     cfg!(target_arch = "wasm32") || is_url(address)
+}
+
+/// Whether the user gave the file to the page, which holds it as `dropped:<stamp>/<name>`.
+pub(crate) fn is_dropped(address: &str) -> bool {
+    cfg!(target_arch = "wasm32") && address.starts_with("dropped:")
+}
+
+/// An address as messages give it.
+pub(crate) fn shown(address: &str) -> Cow<'_, str> {
+    if is_dropped(address) { file_name(address) } else { address.into() }
+}
+
+/// The largest file of data that may come from an address.
+pub(crate) fn most_bytes(address: &str) -> u64 {
+    if is_dropped(address) { limits::DROPPED_BYTES } else { limits::FETCHED_BYTES }
 }
 
 /// The scheme and the host of a URL.

@@ -32,7 +32,8 @@ impl Link {
     pub fn write(&self, page: &str) -> Result<Written> {
         let (mut to_host, mut clash) = (BTreeMap::<String, String>::new(), None);
         let mut hosted = |file: &str, name: String| {
-            if !Path::new(file).is_absolute() {
+            // The page's own address goes on naming a dropped file, so that no reload asks a server for it.
+            if !Path::new(file).is_absolute() && (!fetch::is_dropped(file) || page.is_empty()) {
                 return fetch::path_from(page, file).unwrap_or(file.into());
             }
             clash = clash.take().or(to_host.insert(name.clone(), file.into()).filter(|other| other != file));

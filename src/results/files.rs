@@ -7,7 +7,8 @@ use sha2::{Digest, Sha256};
 
 use super::{Metric, Results, Topic, Verdict};
 use crate::backend::DeviceKind;
-use crate::sweep::{Facts, Surveyed, hex};
+use crate::digits::hex;
+use crate::sweep::{Facts, Surveyed};
 
 pub(super) const FORMAT: u32 = 1;
 

@@ -6,8 +6,10 @@ mod compare;
 mod files;
 mod finding;
 mod folder;
+mod journal;
 mod probes;
 mod quantity;
+mod recorder;
 mod statistics;
 mod stored;
 mod subset;
@@ -28,19 +30,18 @@ pub use self::finding::Finding;
 pub use self::folder::{Claim, Folder};
 use self::probes::Probes;
 pub use self::quantity::{Quantity, Topic};
+pub use self::recorder::Recorder;
 pub use self::statistics::Estimate;
 pub use self::tables::Table;
 use self::tally::Tally;
 pub use self::verdict::{Baseline, Comparison, Verdict};
 use crate::backend::DeviceInfo;
 pub use crate::experiment::Metric;
+pub use crate::sweep::Curve;
 use crate::sweep::{Detail, Event, Measures, Outcome, Outline};
 
-/// A run's measures by step. It is shared, so that results are cheap to keep and to reuse.
-pub type Curve = Arc<Vec<(u32, Measures)>>;
-
 /// All that there is of a finished run.
-#[derive(Clone)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Kept {
     pub outcome: Outcome,
     pub curve: Curve,
@@ -161,7 +162,7 @@ impl Results {
                 runs.into_iter().for_each(|run| results.finish(run, outcome, detail.clone()));
             }
             (Event::Done { seconds }, Some(results)) => results.seconds = Some(seconds),
-            (Event::Trace { .. }, _) | (_, None) => {}
+            (Event::Trace { .. } | Event::Checkpoints(_), _) | (_, None) => {}
         }
     }
 
@@ -182,6 +183,23 @@ impl Results {
         self.curves[run] = curve;
         self.reused += 1;
         self.finish(run, outcome, detail);
+    }
+
+    /// Records that some of the work was done on `earlier` devices, if those are others.
+    pub fn began_on(&mut self, earlier: &[String]) {
+        // After a CPU's comma is its number of threads, which changes nothing.
+        let kind = |name: &str| name.split(',').next().unwrap_or_default().to_owned();
+        let mut devices = [earlier, &[self.device.to_string()]].concat();
+        devices.dedup_by(|a, b| kind(a) == kind(b));
+        if devices.len() > 1 {
+            self.outline.facts.devices = devices;
+        }
+    }
+
+    /// Says so, if there was more than one device.
+    pub fn change_of_device(&self) -> Option<String> {
+        let all = self.outline.facts.devices.join(", then on the ");
+        (!all.is_empty()).then(|| format!("This sweep ran on the {all}. Another device rounds differently."))
     }
 
     /// From 0 to 1, of what there is to compute.

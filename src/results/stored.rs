@@ -30,7 +30,8 @@ impl Results {
                 hosted(&address).and_then(|zip| Self::from_zip(&zip))
             }
             (true, _) => Self::read(Path::new(""), |name| hosted(&fetch::beside(path, name)).map_err(io::Error::other)),
-            (_, true) => Self::read(path, |name| std::fs::read(path.join(name))),
+            (_, true) => super::Folder::refuse_unfinished(path)
+                .and_then(|()| Self::read(path, |name| std::fs::read(path.join(name)))),
             _ => std::fs::read(path).map_err(|error| bad_input!("{error}")).and_then(|zip| Self::from_zip(&zip)),
         };
         read.map_err(|error| error.at(path.display()))

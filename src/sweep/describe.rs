@@ -9,11 +9,26 @@ use sha2::{Digest, Sha256};
 use super::plan::{Resolved, group_by};
 use super::{Facts, Linear, Outline};
 use crate::data::{Samples, Split};
+use crate::digits::hex;
 use crate::experiment::{Experiment, KEYS, ModelKind, Settings, plain};
 
 /// Keys that act only through the content of the data or of the starting weights.
-const HASHED_BY_CONTENT: [&str; 9] =
-    ["dimensions", "noise", "source", "test_source", "classes", "downsample", "image_size", "scale", "weights"];
+const HASHED_BY_CONTENT: [&str; 14] = [
+    "dimensions",
+    "noise",
+    "source",
+    "test_source",
+    "label",
+    "drop",
+    "keep",
+    "sheet",
+    "decimal",
+    "classes",
+    "downsample",
+    "image_size",
+    "scale",
+    "weights",
+];
 
 /// A hash of all that decides a grid point's runs, but for the seed.
 ///
@@ -96,10 +111,6 @@ fn linear(points: &[Resolved]) -> Vec<Linear> {
     all
 }
 
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 fn data_notes(point: &Resolved) -> Vec<String> {
     let Resolved { data, sizes, settings, .. } = point;
     let seed = settings.first_seed;
@@ -115,7 +126,7 @@ fn data_notes(point: &Resolved) -> Vec<String> {
     let differ = (sizes.probes > 0 && data.parts.test == 0 && !settings.fixed_sets && learnt >= 20).then_some(
     "Each seed learns from many of the probes, and compares its twins on others in their place. So stability is nearer the \
          probes' mean than their worst. With fixed_sets all seeds have the same.".into());
-    data.notes.iter().cloned().chain((overlap > 0).then_some(shared)).chain(few).chain(differ).collect()
+    data.account.notes.iter().cloned().chain((overlap > 0).then_some(shared)).chain(few).chain(differ).collect()
 }
 
 /// Says what all grid points have in common.

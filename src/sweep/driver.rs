@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::Options;
 use super::events::{Detail, Event, Outcome};
 use super::measure::{Measured, Measuring};
 use super::plan::Plan;
 use super::queue::{Branch, Job, Queue};
+use super::resume::Origins;
 use super::survey::Survey;
 use super::tree::{Segment, Tree};
-use crate::backend::{Context, Course, Paired, Setup, Slot, Trainer};
+use super::{Checkpoint, Curve, Options};
+use crate::backend::{Context, Course, Paired, Setup, Slot, State, Trainer};
 
 use crate::error::Result;
 
@@ -17,6 +18,7 @@ use crate::error::Result;
 pub(super) struct Driver<'a> {
     pub plan: &'a Plan,
     pub queue: &'a Queue<'a>,
+    pub origins: &'a Origins,
     pub options: Options<'a>,
 }
 
@@ -27,7 +29,7 @@ impl Driver<'_> {
         new_trainer: impl Fn(&Arc<Setup>) -> Result<T>,
         emit: &mut dyn FnMut(Event),
     ) -> Result<()> {
-        let mut current: Option<(usize, Paired<T>)> = None;
+        let (mut current, mut answered) = (None::<(usize, Paired<T>)>, 0);
         while let Some(job) = self.queue.take() {
             let setup = self.plan.families[job.branch.family].setup;
             let mut trainer = match current.take().filter(|(last, _)| *last == setup) {
@@ -35,7 +37,7 @@ impl Driver<'_> {
                 None => Paired::new(new_trainer(&self.plan.setups[setup])?, &self.plan.setups[setup]),
             };
             let jobs = self.queue.fill(job, trainer.room());
-            Wave::load(self, &mut trainer, emit, jobs).run().await?;
+            Wave::load(self, &mut trainer, emit, jobs).run(&mut answered).await?;
             self.queue.finish();
             current = Some((setup, trainer));
         }
@@ -91,7 +93,8 @@ impl<'a, T: Trainer> Wave<'a, T> {
         wave
     }
 
-    async fn run(mut self) -> Result<()> {
+    /// `answered` is the last call for checkpoints that this thread has met.
+    async fn run(mut self, answered: &mut u64) -> Result<()> {
         loop {
             if let Some(breathe) = self.driver.options.breathe {
                 breathe().await;
@@ -109,6 +112,7 @@ impl<'a, T: Trainer> Wave<'a, T> {
             if self.live.is_empty() || self.driver.queue.is_closed() {
                 return Ok(());
             }
+            self.checkpoint(answered).await?;
             self.advance().await?;
             self.record_curves().await?;
         }
@@ -200,6 +204,10 @@ impl<'a, T: Trainer> Wave<'a, T> {
                 ..parent
             };
             let mut children: Vec<Live> = parent.segment.children.clone().map(child).collect();
+            let Driver { plan, origins, .. } = self.driver;
+            for other in children.extract_if(.., |child| !origins.has_runs(plan, &child.branch)) {
+                (self.emit)(Event::Progress { computed: 0, dropped: other.segment.steps_from(step) });
+            }
             if children.is_empty() {
                 self.free.push(parent.slot.index);
             }
@@ -237,13 +245,35 @@ impl<'a, T: Trainer> Wave<'a, T> {
     /// Puts branches that start from one slot in the queue.
     async fn spill(&mut self, branches: &[Live<'a>]) -> Result<()> {
         let Some(first) = branches.first() else { return Ok(()) };
-        let (plan, next) = (self.driver.plan, self.step + 1);
-        let has_momentum = |live: &Live| plan.schedules[live.tree.points(live.segment)[0]].at(next).momentum != 0.0;
-        let state = Arc::new(self.trainer.read(first.slot, self.step, branches.iter().any(has_momentum)).await?);
-        let resume = Some((self.contexts[first.slot.context].clone(), state));
+        let resume = Some((self.contexts[first.slot.context].clone(), self.read(branches).await?));
         self.driver
             .queue
             .give(branches.iter().rev().map(|live| Job { branch: live.branch, resume: resume.clone() }).collect());
+        Ok(())
+    }
+
+    /// The state of some branches that start from one slot.
+    async fn read(&mut self, branches: &[Live<'a>]) -> Result<Arc<State>> {
+        let (plan, next) = (self.driver.plan, self.step + 1);
+        let has_momentum = |live: &Live| plan.schedules[live.tree.points(live.segment)[0]].at(next).momentum != 0.0;
+        Ok(Arc::new(self.trainer.read(branches[0].slot, self.step, branches.iter().any(has_momentum)).await?))
+    }
+
+    /// If it is time, reports the states of this wave and those that wait.
+    async fn checkpoint(&mut self, answered: &mut u64) -> Result<()> {
+        let Driver { plan, queue, origins, options } = self.driver;
+        let called = options.checkpoint_every.and_then(|every| queue.call_for_checkpoints(every, answered));
+        let Some(waiting) = called else { return Ok(()) };
+        let mut states: Vec<_> = waiting.into_iter().filter_map(|job| Some((job.branch, job.resume?.1))).collect();
+        for live in self.live.clone().into_iter().take(if self.step > 0 { usize::MAX } else { 0 }) {
+            states.push((live.branch, self.read(&[live]).await?));
+        }
+        let checkpoint = |same: &[(Branch, Arc<State>)]| {
+            let runs = same.iter().flat_map(|(branch, _)| origins.all_runs(plan, branch));
+            let runs = runs.map(|run| (run, Curve::default())).collect();
+            Checkpoint { runs, state: same[0].1.clone(), surveyed: same[0].0.surveyed }
+        };
+        (self.emit)(Event::Checkpoints(states.chunk_by(|a, b| Arc::ptr_eq(&a.1, &b.1)).map(checkpoint).collect()));
         Ok(())
     }
 
@@ -268,8 +298,8 @@ impl<'a, T: Trainer> Wave<'a, T> {
         self.live.iter().filter(|live| wanted(live.segment)).copied().collect()
     }
 
-    fn runs<'p>(&self, live: &Live, points: impl Iterator<Item = &'p usize>) -> Vec<usize> {
-        points.map(|point| live.branch.seed_index * self.driver.plan.schedules.len() + point).collect()
+    fn runs(&self, live: &Live, points: impl Iterator<Item = &'a usize>) -> Vec<usize> {
+        self.driver.origins.runs(self.driver.plan, &live.branch, points).collect()
     }
 }
 

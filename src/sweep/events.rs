@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Outline, Surveyed};
+use super::{Checkpoint, Outline, Surveyed};
 use crate::backend::DeviceInfo;
 use crate::experiment::Metric;
+
+/// A run's measures by step. It is shared, so that results are cheap to keep and to reuse.
+pub type Curve = Arc<Vec<(u32, Measures)>>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Event {
@@ -20,6 +23,8 @@ pub enum Event {
     Trace { step: u32, weights: Vec<f32> },
     /// Runs that were the same to their end. If asked for, `weights` is their safetensors file.
     Finished { runs: Vec<usize>, outcome: Outcome, detail: Option<Arc<Detail>>, weights: Option<Vec<u8>> },
+    /// If asked for, from time to time. [`super::Underway`] collects them.
+    Checkpoints(Vec<Checkpoint>),
     /// Comes last, unless the sweep was stopped.
     Done { seconds: f64 },
 }

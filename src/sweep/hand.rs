@@ -32,7 +32,7 @@ impl Hand {
 impl Plan {
     /// The plan of one hand. Trees are cut only at their roots, and early seeds are spread over all workers,
     /// so that a first figure is whole as soon as can be.
-    pub(super) fn dealt(&self, hand: Hand) -> Self {
+    pub(super) fn dealt(&self, hand: Hand, announced: &Outline) -> Self {
         let mut pieces = Vec::new();
         for family in &self.families {
             let tree = &family.tree;
@@ -50,7 +50,7 @@ impl Plan {
         }
         pieces.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
 
-        let (mut loads, mut is_own) = (vec![0f64; hand.count(&self.outline)], vec![false; self.outline.runs()]);
+        let (mut loads, mut is_own) = (vec![0f64; hand.count(announced)], vec![false; self.outline.runs()]);
         // The others are started only once the first is training.
         loads[1..].fill(LEAST_WORK);
         for (seed, cost, points) in pieces {

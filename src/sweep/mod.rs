@@ -6,27 +6,32 @@ mod events;
 mod hand;
 mod known;
 mod measure;
+mod need;
 mod outline;
 mod plan;
 mod queue;
+mod resume;
 mod survey;
 mod tree;
+mod underway;
 
 use std::ops::ControlFlow;
 use std::pin::Pin;
 use std::sync::mpsc;
+use std::time::Duration;
 
 use web_time::Instant;
 
-pub(crate) use self::describe::hex;
 use self::driver::Driver;
-pub use self::events::{Detail, Event, Fit, Measures, Outcome};
+pub use self::events::{Curve, Detail, Event, Fit, Measures, Outcome};
 pub use self::hand::Hand;
 pub use self::known::Known;
 pub use self::outline::{Column, Facts, Linear, Outline, Point};
 pub use self::plan::Plan;
 use self::queue::Queue;
+use self::resume::Origins;
 pub use self::survey::Surveyed;
+pub use self::underway::{Checkpoint, Underway};
 use crate::backend::Device;
 use crate::backend::cpu::Cpu;
 use crate::error::{Error, Result};
@@ -43,6 +48,12 @@ pub struct Options<'a> {
     pub skips_surveys: bool,
     /// Runs that the caller has. They are not trained, and no event tells of them.
     pub known: Option<&'a Known>,
+    /// More such runs, marked by their numbers.
+    pub finished: &'a [bool],
+    /// Where runs were left. They go on from there, after events that repeat their curves so far.
+    pub underway: Option<&'a Underway>,
+    /// Asks for [`Event::Checkpoints`].
+    pub checkpoint_every: Option<Duration>,
     pub breathe: Option<Breathe<'a>>,
     /// On the CPU, trains only this part. [`Event::Started`] still tells of the whole.
     pub hand: Option<Hand>,
@@ -77,23 +88,40 @@ impl Plan {
         }
 
         let info = gpu.map_or_else(|| device.cpu.info(), |gpu| gpu.info.clone());
-        let is_known = |known: &Known, (point, seed)| known.has(&info, point, seed);
-        let rest = options.known.map(|known| self.without(|run| is_known(known, self.outline.locate(run))));
+        self.check_memory(gpu.is_none().then_some(device.cpu.threads))?;
+        let is_known = |run: usize| {
+            let (point, seed) = self.outline.locate(run);
+            options.finished.get(run) == Some(&true) || options.known.is_some_and(|known| known.has(&info, point, seed))
+        };
+        let rest = (0..self.outline.runs()).any(is_known).then(|| self.without(is_known));
         let plan = rest.as_ref().unwrap_or(self);
         let mut outline = Box::new(plan.outline.clone());
         outline.facts.notes.append(&mut notes);
 
-        let dealt = options.hand.filter(|_| gpu.is_none()).map(|hand| plan.dealt(hand));
+        let underway = options.underway.filter(|underway| underway.runs() > 0 && underway.is_for(&outline, &info.id));
+        let origins = Origins::new(underway);
+        let mut jobs = origins.jobs(plan, underway);
+        if underway.is_some() {
+            let left = jobs
+                .iter()
+                .map(|job| plan.families[job.branch.family].tree.segments[job.branch.segment].steps_from(job.step()));
+            let whole = std::mem::replace(&mut outline.steps_planned, left.sum());
+            outline.facts.work *= (outline.steps_planned as f64 / whole.max(1) as f64).min(1.0);
+        }
+        let dealt = options.hand.filter(|_| gpu.is_none()).map(|hand| plan.dealt(hand, &outline));
+        dealt.iter().for_each(|own| jobs = origins.jobs(own, underway));
         let plan = dealt.as_ref().unwrap_or(plan);
 
-        let queue = Queue::new(plan);
+        let curves = underway.map(|underway| origins.curves(plan, &jobs, underway));
+        let queue = Queue::new(plan, jobs);
         let mut emit = |event| {
             if !queue.is_closed() && sink(event).is_break() {
                 queue.close();
             }
         };
         emit(Event::Started { outline, device: info });
-        let driver = Driver { plan, queue: &queue, options };
+        curves.into_iter().flatten().for_each(&mut emit);
+        let driver = Driver { plan, queue: &queue, origins: &origins, options };
         match gpu {
             Some(gpu) => driver.drive(|setup| gpu.trainer(setup), &mut emit).await?,
             None if device.cpu.threads == 1 => driver.drive(|setup| Ok(device.cpu.trainer(setup)), &mut emit).await?,

@@ -51,6 +51,9 @@ pub struct Facts {
     pub steps_requested: u64,
     /// Roughly the multiplications to make, from which the time is estimated.
     pub work: f64,
+    /// All that trained it, in turn, if they were several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub devices: Vec<String>,
     pub notes: Vec<String>,
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::path::Path;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -10,7 +9,8 @@ use sha2::{Digest, Sha256};
 use super::tree::Tree;
 use super::{Outline, describe};
 use crate::backend::{Context, Setup, State};
-use crate::data::{DataSpec, Dataset, Sizes, Split};
+use crate::data::{Account, DataSpec, Dataset, Library, Sizes, Split};
+
 use crate::error::{Result, require};
 use crate::experiment::{Duration, Experiment, Schedule, Settings, Size};
 use crate::model::Model;
@@ -55,9 +55,9 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Named data sets are looked for in `data_dir`.
-    pub fn new(experiment: &Experiment, data_dir: Option<&Path>) -> Result<Self> {
-        let (points, schedules) = resolve(experiment, data_dir)?;
+    /// Named data sets are looked for in `library`.
+    pub fn new(experiment: &Experiment, library: Option<&Library>) -> Result<Self> {
+        let (points, schedules) = resolve(experiment, library)?;
         let Settings { seeds, curve_points, .. } = *experiment.settings();
         let curve_points = curve_points as u32;
         let curve_rows: u64 = schedules.iter().map(|schedule| u64::from(curve_points.min(schedule.steps))).sum();
@@ -192,15 +192,22 @@ impl Plan {
     }
 }
 
-fn resolve(experiment: &Experiment, data_dir: Option<&Path>) -> Result<(Vec<Resolved>, Vec<Schedule>)> {
-    let (mut datasets, mut starts) = (HashMap::new(), HashMap::new());
+fn resolve(experiment: &Experiment, library: Option<&Library>) -> Result<(Vec<Resolved>, Vec<Schedule>)> {
+    let (mut datasets, mut starts, mut held) = (HashMap::new(), HashMap::new(), 0);
     let (mut points, mut schedules) = (Vec::new(), Vec::new());
     for mut settings in experiment.grid()? {
-        let data = cached(&mut datasets, DataSpec::new(&settings)?, |spec| spec.load(data_dir))?;
+        let (known, load) = (datasets.len(), |spec: &DataSpec| spec.load_shared(library, &mut Account::default()));
+        let data = cached(&mut datasets, DataSpec::new(&settings)?, load)?;
+        if datasets.len() > known {
+            held += data.stored().len() as u64;
+            limits::check_memory(held, || ("the swept data sets".into(), "sweep fewer keys of [data]"))?;
+        }
         let sizes = Sizes::new(&data, &settings)?;
         let model = Model::new(&settings, data.features, data.classes.len())?;
         let file = settings.weights.clone().map(|path| (path, model.clone()));
-        let start = file.map(|file| cached(&mut starts, file, |(path, model)| read_start(path, model))).transpose()?;
+        let start = file
+            .map(|file| cached(&mut starts, file, |(path, model)| read_start(path, model).map(Arc::new)))
+            .transpose()?;
         let schedule = Schedule::new(&settings, sizes.train)?;
         settings.steps = Duration::Steps(schedule.steps.into());
         settings.momentum_steps = Duration::Steps(schedule.momentum_steps.into());
@@ -220,11 +227,15 @@ fn read_start(path: &str, model: &Model) -> Result<Start> {
     Ok(Start { hash: Sha256::digest(bytemuck::cast_slice::<f32, u8>(&weights)).into(), weights })
 }
 
-fn cached<K: Eq + Hash, T>(cache: &mut HashMap<K, Arc<T>>, key: K, make: impl Fn(&K) -> Result<T>) -> Result<Arc<T>> {
+fn cached<K: Eq + Hash, T>(
+    cache: &mut HashMap<K, Arc<T>>,
+    key: K,
+    make: impl Fn(&K) -> Result<Arc<T>>,
+) -> Result<Arc<T>> {
     if let Some(found) = cache.get(&key) {
         return Ok(found.clone());
     }
-    let made = Arc::new(make(&key)?);
+    let made = make(&key)?;
     cache.insert(key, made.clone());
     Ok(made)
 }

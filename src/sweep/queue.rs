@@ -1,6 +1,9 @@
 //! The work that is waiting: trees not yet begun, and subtrees that a trainer gave up or had no room for.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::Surveyed;
 use super::plan::Plan;
@@ -12,10 +15,13 @@ pub(super) struct Branch {
     pub family: usize,
     pub seed_index: usize,
     pub segment: usize,
+    /// Which of its runs it trains. See [`super::resume::Origins`].
+    pub origin: usize,
     /// What has been found on the way to it.
     pub surveyed: Surveyed,
 }
 
+#[derive(Clone)]
 pub(super) struct Job {
     pub branch: Branch,
     /// None at the root of a tree.
@@ -23,7 +29,7 @@ pub(super) struct Job {
 }
 
 impl Job {
-    fn step(&self) -> u32 {
+    pub fn step(&self) -> u32 {
         self.resume.as_ref().map_or(0, |(_, state)| state.step)
     }
 }
@@ -34,6 +40,8 @@ struct Waiting {
     busy: usize,
     hungry: usize,
     closed: bool,
+    /// When checkpoints were last called for, and how often they have been.
+    called: (Instant, u64),
 }
 
 pub(super) struct Queue<'a> {
@@ -43,21 +51,20 @@ pub(super) struct Queue<'a> {
 }
 
 impl<'a> Queue<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
-        let roots = |family: usize| {
-            plan.families[family].seeds.iter().map(move |&seed_index| Branch {
-                family,
-                seed_index,
-                segment: 0,
-                surveyed: Surveyed::default(),
-            })
-        };
-        let mut jobs: Vec<Job> =
-            (0..plan.families.len()).flat_map(roots).map(|branch| Job { branch, resume: None }).collect();
-        // By seed within a setup, so that a figure fills in evenly.
-        jobs.sort_by_key(|Job { branch, .. }| (plan.families[branch.family].setup, branch.seed_index));
+    pub fn new(plan: &'a Plan, mut jobs: Vec<Job>) -> Self {
         jobs.reverse();
-        Self { plan, waiting: Mutex::new(Waiting { jobs, busy: 0, hungry: 0, closed: false }), changed: Condvar::new() }
+        let waiting = Waiting { jobs, busy: 0, hungry: 0, closed: false, called: (Instant::now(), 0) };
+        Self { plan, waiting: Mutex::new(waiting), changed: Condvar::new() }
+    }
+
+    /// Whether checkpoints have been called for since a thread last `answered`. The first to ask gets the states that wait.
+    pub fn call_for_checkpoints(&self, every: Duration, answered: &mut u64) -> Option<Vec<Job>> {
+        let (mut waiting, mut begun) = (self.lock(), Vec::new());
+        if waiting.called.0.elapsed() >= every {
+            waiting.called = (Instant::now(), waiting.called.1 + 1);
+            begun.extend(waiting.jobs.iter().filter(|job| job.step() > 0).cloned());
+        }
+        (std::mem::replace(answered, waiting.called.1) != waiting.called.1).then_some(begun)
     }
 
     fn lock(&self) -> MutexGuard<'_, Waiting> {

@@ -83,7 +83,7 @@ fn bad_input_gets_one_message_that_names_it() {
         ("--set data.classes=['1','x']", "no class is called \"x\""),
         ("--set train.momentum=1 --set train.method=matched-sgd", "below 1"),
         ("--set data.source=gone.npz", "gone.npz: no such file"),
-        ("--set data.source=junk.npz", "junk.npz: this is a web page"),
+        ("--set data.source=junk.npz", "junk.npz: the file is a web page"),
         ("--set data.source=mnist", "--data-dir"),
         ("--set model.weights=file", "not a safetensors file"),
         (

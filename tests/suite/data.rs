@@ -1,14 +1,11 @@
 //! Reading data, and each seed's split of it.
 
-use std::collections::HashSet;
-use std::io::{Cursor, Write};
-
-use flate2::write::GzEncoder;
 use sgdem::data::{DataSpec, Dataset, Rows, Set, Sizes, Split};
+use std::collections::HashSet;
+use std::io::Cursor;
 
+use crate::files::*;
 use crate::support::*;
-
-type Files = Vec<(String, Vec<u8>)>;
 
 /// Twelve grey images of 3×2 pixels, six of each class in turn.
 fn pixels() -> Vec<u8> {
@@ -16,43 +13,6 @@ fn pixels() -> Vec<u8> {
 }
 
 const LABELS: [u8; 12] = [2, 2, 2, 2, 2, 2, 10, 10, 10, 10, 10, 10];
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Default::default());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
-
-fn zip(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
-    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in files {
-        writer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        writer.write_all(bytes).unwrap();
-    }
-    writer.finish().unwrap().into_inner()
-}
-
-fn tar_gz(files: &Files) -> Vec<u8> {
-    let mut builder = tar::Builder::new(Vec::new());
-    for (name, bytes) in files.iter().rev() {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(bytes.len() as u64);
-        builder.append_data(&mut header, name, bytes.as_slice()).unwrap();
-    }
-    gzip(&builder.into_inner().unwrap())
-}
-
-fn idx(shape: &[u32], body: &[u8]) -> Vec<u8> {
-    [&[0, 0, 8, shape.len() as u8][..], &shape.iter().flat_map(|size| size.to_be_bytes()).collect::<Vec<_>>(), body]
-        .concat()
-}
-
-fn png(width: u32, pixels: &[u8]) -> Vec<u8> {
-    let mut bytes = Cursor::new(Vec::new());
-    let image = image::GrayImage::from_raw(width, pixels.len() as u32 / width, pixels.into()).unwrap();
-    image.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
-    bytes.into_inner()
-}
 
 fn image_files() -> Files {
     pixels()
@@ -69,30 +29,6 @@ fn npz(x: Vec<u8>, y: Vec<u8>) -> Vec<u8> {
 
 fn plain_npz() -> Vec<u8> {
     npz(npy("|u1", &[12, 2, 3], false, &pixels()), npy("|u1", &[12], false, &LABELS))
-}
-
-fn load(files: Files, source: &str, keys: &str) -> sgdem::Result<Dataset> {
-    let folder = Terminal::new();
-    files.iter().for_each(|(name, bytes)| folder.write(name, bytes));
-    let mut experiment = experiment(keys);
-    experiment.set("data.source", folder.path(source).to_str().unwrap()).unwrap();
-    DataSpec::new(experiment.settings())?.load(None)
-}
-
-fn load_one(bytes: Vec<u8>, keys: &str) -> sgdem::Result<Dataset> {
-    load(vec![("data".into(), bytes)], "data", keys)
-}
-
-/// Each example's label and features, in an order that does not depend on the file's.
-fn examples(data: &Dataset) -> Vec<(u32, Vec<f32>)> {
-    let example = |(label, row): (&u32, u32)| {
-        let mut features = vec![0.0; data.features];
-        data.gather(row, &mut features);
-        (*label, features)
-    };
-    let mut examples: Vec<_> = data.labels.iter().zip(0..).map(example).collect();
-    examples.sort_by_key(|example| example.0);
-    examples
 }
 
 #[test]
@@ -129,7 +65,7 @@ fn every_format_gives_the_same_examples() {
     ] {
         assert_eq!(examples(&found.unwrap()), examples(&expected), "{name}");
     }
-    assert!(load(littered, "set", "").unwrap().notes[0].contains("2/empty.png"));
+    assert!(load(littered, "set", "").unwrap().account.notes[0].contains("2/empty.png"));
 }
 
 #[test]
@@ -147,12 +83,13 @@ fn damaged_data_is_refused_with_its_cause() {
         (npz(npy("<f4", &[1 << 30, 1 << 30], false, &[]), labels()), "too short"),
         (npz(npy("|u1", &[12, 6], false, &pixels()), npy("|u1", &[12], false, &[1; 12])), "two or more classes"),
         (zip(&[("a.npy", labels()), ("b.npy", labels())]), "name the arrays x and y"),
-        (tar_gz(&uneven), "set `image_size`"),
     ] {
         let error = load_one(bytes, "").unwrap_err();
         assert!(matches!(&error, sgdem::Error::Input(message) if message.contains(cause)), "{error}");
     }
-    assert_eq!(load_one(tar_gz(&uneven), "data.image_size=2").unwrap().features, 4);
+    let mixed = load_one(tar_gz(&uneven), "").unwrap();
+    assert!(mixed.features == 4 && mixed.account.notes[0].contains("resized to 2×2"));
+    assert_eq!(load_one(tar_gz(&uneven), "data.image_size=3").unwrap().features, 9);
 }
 
 #[test]
@@ -300,7 +237,7 @@ fn images_are_read_as_a_viewer_shows_them() {
     let cut = jpeg[..jpeg.len() / 2].to_vec();
     let data =
         load(vec![("a/1".into(), jpeg.clone()), ("b/2".into(), jpeg.clone()), ("b/cut".into(), cut)], "", "").unwrap();
-    assert!(data.labels.len() == 2 && data.notes[0].contains("b/cut"));
+    assert!(data.labels.len() == 2 && data.account.notes[0].contains("b/cut"));
     let error = load(vec![("train/cat.jpg".into(), jpeg.clone()), ("test/1.jpg".into(), jpeg)], "", "").unwrap_err();
     assert!(error.to_string().contains("a folder for each class"), "{error}");
 }

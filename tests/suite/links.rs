@@ -13,6 +13,10 @@ use crate::support::*;
 
 const CHANGES: &[&str] = &[
     "train.momentum=0.3",
+    "data.label=body mass",
+    "data.label='3'",
+    "data.drop=[id, 3, '4', 'a, b']",
+    "data.sheet=2027",
     "sweep.momentum=[0, 0.5, 1.0]",
     "train.momentum_steps=5 epochs",
     "sweep.momentum_steps=[0, 12.5%, 3 epochs]",
@@ -262,4 +266,36 @@ fn a_page_needs_its_template_and_its_data() {
     let name = Preset::named("lesson-gap").unwrap().name;
     terminal.expect(0, &format!("pack #preset={name}&homework=1 --template empty.html --out page.html"));
     assert!(terminal.read("page.html").contains("preset=lesson-gap&homework=1&v=1"));
+}
+
+/// Every later version must read it as this experiment.
+#[test]
+fn a_link_of_format_1_opens_whole() {
+    let link = Link::read(include_str!("../fixtures/link-v1/link.txt"), false).unwrap();
+    let expected = Experiment::parse(include_str!("../fixtures/link-v1/experiment.toml"), "".as_ref()).unwrap();
+    assert_eq!(link.experiment, expected);
+    let Options {
+        view,
+        device,
+        dark,
+        autorun,
+        layout,
+        controls,
+        dials,
+        poster,
+        is_homework,
+        hides_verdict,
+        name,
+        prediction,
+    } = link.options;
+    assert_eq!(
+        (view, device.as_deref(), dark, autorun, layout),
+        (Some(View::HeatMap), Some("cpu"), Some(true), Some(false), Layout::Embed)
+    );
+    assert_eq!(controls.unwrap().iter().map(|key| key.name).collect::<Vec<_>>(), ["momentum", "step_size"]);
+    assert_eq!(dials.pairs().collect::<Vec<_>>(), [("bounds.n".into(), "2000".into())]);
+    assert_eq!(
+        (poster.as_deref(), is_homework, hides_verdict, &*name, &*prediction),
+        (Some("a.png"), true, true, "", "It grows & grows")
+    );
 }

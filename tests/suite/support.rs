@@ -176,6 +176,8 @@ impl Terminal {
         for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "SGDEM_DATA"] {
             command.env_remove(name);
         }
+        // No test may reach the internet, or the user's own cache.
+        command.env("SGDEM_CACHE", self.path("cache")).env("SGDEM_MIRROR", "no-mirror");
         command
     }
 

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 pub const SINGLE_FILE: &str = "offline.html";
 const TARGET: &str = "wasm32-unknown-unknown";
 /// In the order in which they run.
-const PAGE_SCRIPTS: [&str; 7] = ["dom", "files", "lane", "host", "controls", "sheet", "page"];
+const PAGE_SCRIPTS: [&str; 9] = ["dom", "files", "drop", "store", "lane", "host", "controls", "sheet", "page"];
 const LICENCES: [(&str, &str); 3] = [
     ("LICENSE-MIT", "LICENSE.txt"),
     ("assets/data/LICENSE.txt", "LICENSE-fashion-mnist.txt"),
@@ -24,13 +24,19 @@ const LICENCES: [(&str, &str); 3] = [
 /// Returns the folder.
 pub fn build(root: &Path) -> Result<PathBuf> {
     let read = |name: &str| fs::read_to_string(root.join(name)).with_context(|| format!("cannot read {name}"));
-    let (glue, wasm) = compile(root)?;
+    let ((glue, wasm), (decoder_glue, decoder)) = (compile(root, "sgdem")?, compile(root, "sgdem-decoder")?);
     // One script serves the page and its workers.
-    let script = format!("{glue}\nif (typeof document === \"undefined\") {{\n{}}}\n", read("web/worker.js")?);
+    let worker =
+        format!("function newDecoder() {{\n{decoder_glue}\nreturn wasm_bindgen;\n}}\n{}", read("web/worker.js")?);
+    let script = format!("{glue}\nif (typeof document === \"undefined\") {{\n{worker}}}\n");
     let stamp: String =
-        Sha256::digest([script.as_bytes(), &wasm].concat())[..6].iter().map(|b| format!("{b:02x}")).collect();
+        Sha256::digest([script.as_bytes(), &wasm, &decoder].concat())[..6].iter().map(|b| format!("{b:02x}")).collect();
 
-    let mut files = BTreeMap::from([("sgdem.js".to_owned(), script.into_bytes()), ("sgdem_bg.wasm".into(), wasm)]);
+    let mut files = BTreeMap::from([
+        ("sgdem.js".to_owned(), script.into_bytes()),
+        ("sgdem_bg.wasm".into(), wasm),
+        ("decoder.wasm".into(), decoder),
+    ]);
     for stored in fs::read_dir(root.join("stored"))? {
         let stored = stored?;
         files.insert(stored.file_name().to_string_lossy().into(), fs::read(stored.path())?);
@@ -68,19 +74,24 @@ pub fn build(root: &Path) -> Result<PathBuf> {
 }
 
 /// Returns wasm-bindgen's glue, and the wasm.
-fn compile(root: &Path) -> Result<(String, Vec<u8>)> {
+fn compile(root: &Path, package: &str) -> Result<(String, Vec<u8>)> {
     let target_dir = std::env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from);
     // The script installs the wasm target where it is missing. Windows has rustup, and perhaps no shell.
     let mut cargo = Command::new(if cfg!(windows) { "cargo".into() } else { root.join("scripts/wasm-cargo.sh") });
     cargo.args(["rustc", "--locked", "--lib", "--crate-type", "cdylib", "--profile", "web", "--target", TARGET]);
+    cargo.args(["--package", package]);
     let status = cargo.arg("--target-dir").arg(std::path::absolute(&target_dir)?).current_dir(root).status()?;
     ensure!(status.success(), "the build for {TARGET} failed");
 
     let (built, mut bindgen) = (target_dir.join(TARGET).join("web"), wasm_bindgen_cli_support::Bindgen::new());
     // Without modules, the glue also runs in a classic worker.
-    bindgen.input_path(built.join("sgdem.wasm")).no_modules(true)?;
+    let name = package.replace('-', "_");
+    bindgen.input_path(built.join(format!("{name}.wasm"))).no_modules(true)?;
     bindgen.omit_default_module_path(true).typescript(false).remove_name_section(true).generate(built.join("bound"))?;
-    Ok((fs::read_to_string(built.join("bound/sgdem.js"))?, fs::read(built.join("bound/sgdem_bg.wasm"))?))
+    Ok((
+        fs::read_to_string(built.join(format!("bound/{name}.js")))?,
+        fs::read(built.join(format!("bound/{name}_bg.wasm")))?,
+    ))
 }
 
 fn gzip(bytes: &[u8]) -> Result<Vec<u8>> {

@@ -1,15 +1,20 @@
 //! The desktop: a window, threads that train, and files.
 
 mod memory;
+mod store;
 mod threads;
 
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::mpsc;
 
 pub(super) use self::memory::Memory;
+use self::store::Store;
+pub use self::store::usual_keep_dir;
 pub use self::threads::ThreadRunner;
+use super::keeper::Keepsake;
 use super::{App, Page, Picture, Platform, Runner, Where};
 use crate::error::{Error, Result, bad_input};
 use crate::experiment::PRESETS;
@@ -48,12 +53,15 @@ impl App {
         mut place: Where,
     ) -> Self {
         let (memory, goes_on) = (Memory::load(storage), opening.is_none());
-        place.data_dir = place.data_dir.or(memory.place.data_dir.clone()).and_then(|dir| std::path::absolute(dir).ok());
+        let data_dir = place.library.data_dir.or(memory.place.library.data_dir.clone());
+        place.library.data_dir = data_dir.and_then(|dir| std::path::absolute(dir).ok());
         if goes_on {
             place.device = memory.place.device.clone();
         }
         let opening = opening.or_else(|| memory.opening()).unwrap_or_else(|| Link::of(PRESETS[0].experiment()));
-        let mut app = Self::new(Rc::new(Desktop(context.clone())), place, opening);
+        let desktop =
+            Desktop { context: context.clone(), store: place.keep_dir.clone().map(Store::new), picks: mpsc::channel() };
+        let mut app = Self::new(Rc::new(desktop), place, opening);
         app.install(context);
         app.share.site = memory.site;
         if goes_on && !memory.is_in_lesson && app.page != Page::Sweep {
@@ -76,15 +84,55 @@ pub fn page_template(site: &str) -> Result<String> {
     })
 }
 
-struct Desktop(egui::Context);
+struct Desktop {
+    context: egui::Context,
+    store: Option<Store>,
+    picks: (mpsc::Sender<Result<String>>, mpsc::Receiver<Result<String>>),
+}
 
 impl Platform for Desktop {
     fn runner(&self) -> Box<dyn Runner> {
-        Box::new(ThreadRunner::new(self.0.clone()))
+        Box::new(ThreadRunner::new(self.context.clone()))
     }
 
     fn has_folders(&self) -> bool {
         true
+    }
+
+    fn pick(&self, folder: bool) {
+        // macOS opens the dialog only from this thread. Waiting for it is left to another.
+        let dialog = rfd::AsyncFileDialog::new().set_title("Your data");
+        let picked: std::pin::Pin<Box<dyn Future<Output = _> + Send>> =
+            if folder { Box::pin(dialog.pick_folder()) } else { Box::pin(dialog.pick_file()) };
+        let (sender, context) = (self.picks.0.clone(), self.context.clone());
+        std::thread::spawn(move || {
+            pollster::block_on(picked)
+                .into_iter()
+                .for_each(|file: rfd::FileHandle| drop(sender.send(Ok(file.path().to_string_lossy().into()))));
+            context.request_repaint();
+        });
+    }
+
+    fn take_picked(&self) -> Option<Result<String>> {
+        self.picks.1.try_recv().ok()
+    }
+
+    fn kept(&self) -> Vec<String> {
+        self.store.as_ref().map_or(Vec::new(), Store::first_lines)
+    }
+
+    fn recall(&self, name: &str) -> Option<String> {
+        self.store.as_ref()?.read(name)
+    }
+
+    fn keep(&self, keepsake: Keepsake, dropped: Vec<String>) {
+        if let Some(store) = &self.store {
+            store.write(keepsake, dropped);
+        }
+    }
+
+    fn keeping_trouble(&self) -> Option<String> {
+        self.store.as_ref()?.trouble()
     }
 
     fn pictures(&self) -> &'static [Picture] {

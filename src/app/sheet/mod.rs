@@ -2,6 +2,7 @@
 
 mod controls;
 mod dials;
+mod intake;
 mod tabs;
 
 use serde::{Deserialize, Serialize};
@@ -9,9 +10,10 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::controls::set;
 pub use self::controls::{Control, Input, Offer};
 pub use self::dials::dials;
+pub use self::intake::IntakeSheet;
 use self::tabs::Tab;
 pub use self::tabs::{Content, Room};
-use super::offers::MAIN_KEYS;
+use super::offers::{MAIN_KEYS, has_own_data};
 use super::{App, Question, Status, marks, words};
 use crate::experiment::Key;
 use crate::figure::{Figure, Position, Role, Scene, Spot};
@@ -39,6 +41,10 @@ pub struct Sheet {
     pub controls: Vec<Control>,
     pub tabs: Vec<String>,
     pub tab: usize,
+    /// Whether it offers to take the user's own data.
+    pub takes_data: bool,
+    /// While that is being looked at.
+    pub intake: Option<IntakeSheet>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -57,6 +63,9 @@ pub enum Action {
     Open {
         tab: usize,
     },
+    OpenIntake,
+    CloseIntake,
+    TrainOnIntake,
     /// Selects the runs of a mark.
     Pick {
         at: Position,
@@ -83,7 +92,14 @@ impl Stand {
             lab.verdict.iter().filter(|_| lab.status == Status::Done).flat_map(|verdict| verdict.advice.clone());
         let obstacle =
             lab.obstacle.iter().filter(|_| lab.is_recomputing).map(|error| words::sentence(&error.to_string()));
-        let warnings = self.refusal.iter().cloned().chain(lab.mishap().map(String::from)).chain(obstacle).chain(advice);
+        let warnings = self
+            .refusal
+            .iter()
+            .cloned()
+            .chain(lab.mishap().map(String::from))
+            .chain(lab.keeper.trouble())
+            .chain(obstacle)
+            .chain(advice);
 
         let mut keys = app.embed_controls();
         if keys.is_empty() && app.options.layout != Layout::Embed {
@@ -91,6 +107,8 @@ impl Stand {
         }
         self.tabs = Tab::all(app, room);
         Sheet {
+            takes_data: keys.iter().any(|key| key.name == "source") || app.lacks_data(),
+            intake: IntakeSheet::new(app),
             title: lab.experiment.title.clone(),
             text: lesson.map_or(String::new(), |lesson| lesson.text.clone()),
             question,
@@ -152,6 +170,14 @@ impl Stand {
             Action::Press if app.lab.is_busy() => app.lab.stop(),
             Action::Press => app.lab.run(),
             Action::Answer { name, prediction } => app.answer(&name, &prediction),
+            Action::OpenIntake => {
+                app.intake.open(Some(&app.lab.experiment).filter(|own| has_own_data(own)), &app.lab.place)
+            }
+            Action::CloseIntake => app.intake.close(),
+            Action::TrainOnIntake => app.train_on_intake(),
+            Action::Set { ref key, ref texts } if let Some(key) = key.strip_prefix(intake::PREFIX) => {
+                self.refusal = intake::set(&mut app.intake, key, texts).err().map(|error| error.to_string());
+            }
             Action::Set { key, texts } => {
                 self.refusal = controls::set(app, &key, &texts).err().map(|error| error.to_string());
                 app.lab.settle();

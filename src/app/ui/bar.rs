@@ -73,6 +73,14 @@ fn menu(ui: &mut Ui, app: &mut App, width: f32) {
         {
             picked = Some(app.first.clone());
         }
+        for (label, place) in app.lab.keeper.usable().zip(0..) {
+            (place == 0).then(|| heading(ui, "Long sweeps that were kept"));
+            let entry = Button::selectable(false, format!("{:.60}", label.experiment.title));
+            let entry = entry.right_text(
+                RichText::new(format!("{} of {} runs", label.finished, label.experiment.runs())).size(12.5).weak(),
+            );
+            picked = picked.or(ui.add(entry).clicked().then(|| label.experiment.clone()));
+        }
         for (preset, experiment) in presets.into_iter().filter(|(_, experiment)| experiment.lesson.is_none()) {
             if std::mem::replace(&mut last_group, group(preset)) != last_group {
                 heading(ui, last_group);

@@ -11,7 +11,7 @@ use super::{rule, samples, schedule, settings};
 use crate::app::App;
 pub use crate::app::offers::set;
 use crate::app::offers::{
-    BUILT_IN, SOURCES, USUAL_MOMENTA, USUAL_NETWORKS, choose_network, choose_source, model_name, network_name,
+    SOURCES, USUAL_MOMENTA, USUAL_NETWORKS, choose_network, choose_source, has_own_data, model_name, network_name,
     number_and_unit, round_numbers, slider_range, source_name,
 };
 use crate::experiment::{Experiment, Key, Method, Settings, as_number, plain, typed};
@@ -195,11 +195,21 @@ fn next_round(number: f64, direction: isize, is_whole: bool) -> f64 {
 fn source(ui: &mut Ui, app: &mut App) {
     let experiment = &mut app.lab.experiment;
     let current = source_name(experiment);
-    let offered = SOURCES.iter().take(if app.exporter.platform.has_folders() { SOURCES.len() } else { BUILT_IN });
+    let offered = SOURCES.iter();
     if let Some(name) = pick(ui, "Data set", &current, offered.map(|source| (source.1.to_owned(), source.0))) {
         choose_source(experiment, name);
     }
+    own_data(ui, app);
     app.lab.preview.iter().for_each(|preview| samples::show(ui, &preview.samples));
+}
+
+/// Opens the dialog on the user's data, or for some.
+pub fn own_data(ui: &mut Ui, app: &mut App) {
+    let own = Some(&app.lab.experiment).filter(|experiment| has_own_data(experiment));
+    let button = Button::new(RichText::new("Your data…").size(13.0));
+    if ui.add(button).on_hover_text("Or drop a file anywhere on the window.").clicked() {
+        app.intake.open(own, &app.lab.place);
+    }
 }
 
 fn model(ui: &mut Ui, experiment: &mut Experiment) {

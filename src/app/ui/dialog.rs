@@ -1,4 +1,4 @@
-//! The frame of the Export and Share dialogs.
+//! The frame of the dialogs.
 
 use egui::{Frame, Modal, ScrollArea, TextEdit, Ui};
 
@@ -7,8 +7,10 @@ use super::style::strong;
 use super::widgets::{heading, problem};
 use crate::app::{App, Exporter};
 
-/// Returns whether it stays open. Under `contents`, it says how the last saving went.
-pub fn dialog(ui: &Ui, title: &str, width: f32, app: &mut App, contents: fn(&mut Ui, &mut App)) -> bool {
+type Part = fn(&mut Ui, &mut App);
+
+/// Returns whether it stays open. `contents` scroll, and `footer` stays in view.
+pub fn dialog(ui: &Ui, title: &str, width: f32, app: &mut App, contents: Part, footer: Part) -> bool {
     let (screen, id) = (ui.ctx().content_rect().size(), egui::Id::unique("dialog").with(title));
     let dialog = Modal::new(id).frame(Frame::popup(ui.style()).inner_margin(18).corner_radius(8));
     // Hung from the top, so that its tabs stay put when its height changes.
@@ -25,13 +27,18 @@ pub fn dialog(ui: &Ui, title: &str, width: f32, app: &mut App, contents: fn(&mut
         let area = ScrollArea::vertical().max_height(height).min_scrolled_height(height);
         area.show(ui, |ui| keep_focus_in_view(ui, |ui| contents(ui, app)));
         ui.add_space(4.0);
-        match &app.exporter.outcome {
-            Some(Err(error)) => problem(ui, error.to_string()),
-            Some(Ok(words)) => drop(ui.add(egui::Label::new(strong(words, 13.0)).selectable(true))),
-            None => ui.add_space(20.0),
-        }
+        footer(ui, app);
     });
     !dialog.should_close()
+}
+
+/// Says how the last saving went.
+pub fn outcome(ui: &mut Ui, app: &mut App) {
+    match &app.exporter.outcome {
+        Some(Err(error)) => problem(ui, error.to_string()),
+        Some(Ok(words)) => drop(ui.add(egui::Label::new(strong(words, 13.0)).selectable(true))),
+        None => ui.add_space(20.0),
+    }
 }
 
 /// Asks where to save, where there is a choice.

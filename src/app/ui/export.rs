@@ -2,7 +2,7 @@
 
 use egui::{Button, Ui};
 
-use super::dialog::{dialog, folder};
+use super::dialog::{dialog, folder, outcome};
 use super::widgets::{heading, problem, remark};
 use crate::app::{App, Export};
 
@@ -10,7 +10,7 @@ pub fn show(ui: &Ui, app: &mut App) {
     if !app.exporter.is_open {
         return;
     }
-    app.exporter.is_open = dialog(ui, "Export", 480.0, app, contents);
+    app.exporter.is_open = dialog(ui, "Export", 480.0, app, contents, outcome);
 }
 
 fn contents(ui: &mut Ui, app: &mut App) {

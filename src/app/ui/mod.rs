@@ -5,6 +5,7 @@ mod bar;
 mod controls;
 mod dialog;
 mod export;
+mod intake;
 mod keyboard;
 mod lessons;
 mod paint;
@@ -49,7 +50,7 @@ fn column(ui: &mut Ui, name: &str, [across, down]: [i8; 2], contents: impl FnOnc
 pub(super) fn show(app: &mut App, ui: &mut Ui) {
     let (look, width) = (Look::here(ui), ui.available_width());
     // Share shows the link of the settings that it was opened on.
-    let toggles_run = !app.share.is_open && keyboard::shortcuts(ui.ctx(), app);
+    let toggles_run = !app.share.is_open && !app.intake.is_open && keyboard::shortcuts(ui.ctx(), app);
     // The side panel shows the selection, and may change it.
     app.viewer.refresh(&app.lab);
     if app.lab.experiment.lesson.is_none() && app.page != Page::Lessons {
@@ -97,7 +98,7 @@ pub(super) fn show(app: &mut App, ui: &mut Ui) {
         });
     });
 
-    if app.lab.is_busy() {
+    if app.lab.is_busy() || app.lab.download.is_some() {
         let end = bar.left() + bar.width() * app.lab.progress() as f32;
         ui.painter().hline(bar.left()..=end, bar.bottom() - 1.5, (3.0, look.accent));
     }
@@ -111,5 +112,6 @@ pub(super) fn show(app: &mut App, ui: &mut Ui) {
     }
     export::show(ui, app);
     share::show(ui, app);
+    intake::show(ui, app);
     keyboard::ring_the_focus(ui, &look);
 }

@@ -184,10 +184,13 @@ fn place(ui: &mut Ui, app: &mut App) {
 
 pub fn data_folder(ui: &mut Ui, app: &mut App) {
     let place = &mut app.lab.place;
-    let current = place.data_dir.as_ref().map_or(String::new(), |folder| folder.display().to_string());
+    let current = place.library.data_dir.as_ref().map_or(String::new(), |folder| folder.display().to_string());
     Field { hint: "The data folder", ..Field::new("Data folder", current) }.show(ui, |text| {
-        place.data_dir = std::path::absolute(text.trim()).ok();
+        place.library.data_dir = std::path::absolute(text.trim()).ok();
         Ok(())
     });
-    remark(ui, "Where mnist, notmnist and fashion-mnist are, each in a folder of its name.");
+    remark(
+        ui,
+        "Your own copies of named data sets, each in a folder of its name. They are used in place of a download.",
+    );
 }

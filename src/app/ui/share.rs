@@ -2,7 +2,7 @@
 
 use egui::{Button, FontId, ScrollArea, TextEdit, Ui};
 
-use super::dialog::{dialog, folder};
+use super::dialog::{dialog, folder, outcome};
 use super::settings::{chips, toggle};
 use super::widgets::{Field, heading, main_button, problem, remark, tab};
 use crate::app::App;
@@ -16,7 +16,7 @@ const LONG_LINK: usize = 2000;
 
 pub fn show(ui: &Ui, app: &mut App) {
     if app.share.is_open {
-        app.share.is_open = dialog(ui, "Share", 620.0, app, contents);
+        app.share.is_open = dialog(ui, "Share", 620.0, app, contents, outcome);
     }
 }
 

@@ -8,7 +8,7 @@ use super::widgets::remark;
 use crate::app::share::Part;
 use crate::app::words::{self, sentence};
 use crate::app::{App, Status};
-use crate::experiment::{Experiment, KEYS, Key, Metric, NAMED_SOURCES, PRESETS, plain};
+use crate::experiment::{Experiment, KEYS, Key, Metric, PRESETS, plain};
 use crate::results::Results;
 
 pub fn headline(ui: &mut Ui, app: &App) {
@@ -43,6 +43,7 @@ pub fn cards(ui: &mut Ui, app: &mut App) {
     let advice = lab.verdict.iter().filter(|_| lab.status == Status::Done).flat_map(|verdict| &verdict.advice);
     lab.mishap()
         .into_iter()
+        .chain(lab.keeper.trouble().as_deref())
         .chain(advice.map(String::as_str))
         .for_each(|advice| card(ui, |ui| drop(ui.label(RichText::new(advice).size(13.0)))));
     if let Some((pinned, results)) = app.viewer.pinned().zip(lab.results.as_ref()) {
@@ -52,16 +53,24 @@ pub fn cards(ui: &mut Ui, app: &mut App) {
         card(ui, |ui| homework(ui, app));
     }
     let lab = &app.lab;
-    let is_named = lab.experiment.settings().source.as_deref().is_some_and(|source| NAMED_SOURCES.contains(&source));
-    let lacks_data = is_named && app.exporter.platform.has_folders();
     if lab.current().is_some_and(|results| results.stored.is_some()) {
-        card(ui, |ui| stored(ui, app, lacks_data));
-    } else if lacks_data && matches!(&lab.status, Status::Failed(error) if error.to_string().starts_with("data.source"))
-    {
-        card(ui, |ui| data_folder(ui, app));
+        card(ui, |ui| stored(ui, app));
+    } else if app.lacks_data() || (!lab.lacks.is_empty() && !lab.is_busy()) {
+        card(ui, |ui| supply(ui, app));
     } else if lab.has_stored && !lab.is_busy() && ui.button("Back to the stored results").clicked() {
         app.lab.return_to_stored();
     }
+}
+
+/// The ways to give the app the data that it lacks.
+fn supply(ui: &mut Ui, app: &mut App) {
+    if app.lab.experiment.has_named_source() && app.exporter.platform.has_folders() {
+        return data_folder(ui, app);
+    }
+    ui.horizontal_wrapped(|ui| {
+        super::controls::own_data(ui, app);
+        remark(ui, "Drop the data here, or choose it and see how it reads.");
+    });
 }
 
 fn homework(ui: &mut Ui, app: &mut App) {
@@ -73,7 +82,7 @@ fn homework(ui: &mut Ui, app: &mut App) {
     });
 }
 
-fn stored(ui: &mut Ui, app: &mut App, may_lack_data: bool) {
+fn stored(ui: &mut Ui, app: &mut App) {
     let lab = &app.lab;
     let Some((results, origin)) = lab.results.as_ref().and_then(|results| Some((results, words::origin(results)?)))
     else {
@@ -86,6 +95,8 @@ fn stored(ui: &mut Ui, app: &mut App, may_lack_data: bool) {
     let twin = own.and_then(|own| PRESETS.iter().find(|preset| preset.name.strip_suffix("-fashion") == Some(own.name)));
     let recompute = format!("Recompute here{}", lab.expected_time().map_or(String::new(), |time| format!(" ({time})")));
 
+    let recompute =
+        recompute + &words::download(lab).map_or(String::new(), |download| format!(", and download {download}"));
     let recompute = if lab.is_recomputing && lab.obstacle.is_none() { "Starting…".into() } else { recompute };
 
     ui.horizontal_wrapped(|ui| {
@@ -104,8 +115,8 @@ fn stored(ui: &mut Ui, app: &mut App, may_lack_data: bool) {
     });
     if let Some(obstacle) = app.lab.obstacle.clone().filter(|_| app.lab.is_recomputing) {
         super::widgets::problem(ui, format!("They cannot be recomputed here yet. {}", sentence(&obstacle.to_string())));
-        if may_lack_data {
-            data_folder(ui, app);
+        if app.lacks_data() {
+            supply(ui, app);
         }
     }
 }
@@ -146,7 +157,7 @@ fn against_pinned(results: &Results, pinned: &Results) -> String {
 pub fn footnotes(ui: &mut Ui, app: &App, caption: &str) {
     let Some(results) = &app.lab.results else { return };
     remark(ui, words::footnote(results, caption));
-    for note in results.outline.facts.notes.iter().filter(|note| Some(note.as_str()) != app.lab.mishap()).take(4) {
+    for note in results.outline.facts.notes.iter().filter(|note| Some(note.as_str()) != app.lab.mishap()).take(6) {
         // Lists of files make some long. The rest shows on hover.
         ui.add(egui::Label::new(RichText::new(note).size(12.5).color(Look::here(ui).faint)).wrap_mode(
             match note.len() {

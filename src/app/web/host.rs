@@ -3,6 +3,7 @@
 use wasm_bindgen::prelude::*;
 
 use super::json;
+use crate::app::keeper::Keepsake;
 use crate::app::{Crew, Message, Picture, Platform, Request, Runner};
 use crate::error::{Error, Result};
 use crate::export::TEMPLATE_NAME;
@@ -39,6 +40,25 @@ extern "C" {
     pub fn show_results(this: &Host, rows: &str);
     #[wasm_bindgen(method, js_name = loseCanvas)]
     pub fn lose_canvas(this: &Host);
+
+    #[wasm_bindgen(method)]
+    fn pick(this: &Host, folder: bool);
+    /// It throws the reason as text.
+    #[wasm_bindgen(method, catch, js_name = takePicked)]
+    fn take_picked(this: &Host) -> std::result::Result<Option<String>, JsValue>;
+    #[wasm_bindgen(method, getter)]
+    fn store(this: &Host) -> Store;
+
+    /// Long sweeps, in `web/store.js`.
+    type Store;
+    #[wasm_bindgen(method, js_name = firstLines)]
+    fn first_lines(this: &Store) -> Vec<String>;
+    #[wasm_bindgen(method)]
+    fn read(this: &Store, name: &str) -> Option<String>;
+    #[wasm_bindgen(method)]
+    fn write(this: &Store, name: &str, text: &str, dropped: Vec<String>);
+    #[wasm_bindgen(method, getter)]
+    fn trouble(this: &Store) -> Option<String>;
 
     /// One worker.
     type Lane;
@@ -79,6 +99,30 @@ impl Platform for Host {
 
     fn has_folders(&self) -> bool {
         false
+    }
+
+    fn pick(&self, folder: bool) {
+        Host::pick(self, folder);
+    }
+
+    fn take_picked(&self) -> Option<Result<String>> {
+        Host::take_picked(self).map_err(|reason| Error::Input(reason.as_string().unwrap_or_default())).transpose()
+    }
+
+    fn kept(&self) -> Vec<String> {
+        self.store().first_lines()
+    }
+
+    fn recall(&self, name: &str) -> Option<String> {
+        self.store().read(name)
+    }
+
+    fn keep(&self, keepsake: Keepsake, dropped: Vec<String>) {
+        self.store().write(&keepsake.label.name, &keepsake.to_text().expect("its maps have plain keys"), dropped);
+    }
+
+    fn keeping_trouble(&self) -> Option<String> {
+        self.store().trouble()
     }
 
     fn pictures(&self) -> &'static [Picture] {

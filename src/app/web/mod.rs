@@ -70,7 +70,7 @@ impl Session {
     /// Takes in what the workers have sent. Returns whether there is news to draw, and whether to call it again soon.
     pub fn poll(&self) -> String {
         let State { app, host, mirror, context, .. } = &mut *self.0.borrow_mut();
-        let look = |app: &App| (app.lab.status.clone(), app.lab.beat);
+        let look = |app: &App| (app.lab.status.clone(), app.lab.beat, app.intake.version);
         let (before, is_behind) = (look(app), app.poll());
         // While it trains, the workers need the cores more than each message needs a frame.
         let has_news = look(app) != before || app.lab.status != Status::Running;
@@ -101,6 +101,11 @@ impl Session {
         Ok(())
     }
 
+    /// Saves a long sweep now, since the page may be about to close.
+    pub fn keep(&self) {
+        self.0.borrow_mut().app.lab.keep();
+    }
+
     /// The fragment of the present state, for the whole app or for the plain page.
     pub fn fragment(&self, is_plain: bool) -> Option<String> {
         let mut link = self.0.borrow().app.link();
@@ -108,6 +113,12 @@ impl Session {
         (link.options.controls, link.options.poster) = (None, None);
         link.write("").ok().map(|written| written.fragment)
     }
+}
+
+/// Several files as one, which reads as their folder would.
+#[wasm_bindgen(js_name = zipFiles)]
+pub fn zip_files(paths: Vec<String>, contents: Vec<js_sys::Uint8Array>) -> Result<Vec<u8>, JsError> {
+    Ok(crate::data::zip_files(paths.into_iter().zip(contents.iter().map(js_sys::Uint8Array::to_vec)), false)?)
 }
 
 /// The name and the source of every shader, as JSON, so that a test can have the browser compile them.

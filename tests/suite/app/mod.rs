@@ -1,6 +1,8 @@
 //! The real app, driven without a display. Its harness also fails on a missing glyph and on a control without a name.
 
+mod data;
 mod editing;
+mod keeping;
 mod lessons;
 mod running;
 mod saving;
@@ -33,7 +35,11 @@ fn preset(name: &str, keys: &str) -> Experiment {
 
 impl User {
     fn starts(opening: Option<Link>, storage: Option<&dyn eframe::Storage>) -> Self {
-        let place = Where { device: DeviceChoice::Cpu, ..Where::default() };
+        Self::starts_in(Where::default(), opening, storage)
+    }
+
+    fn starts_in(place: Where, opening: Option<Link>, storage: Option<&dyn eframe::Storage>) -> Self {
+        let place = Where { device: DeviceChoice::Cpu, ..place };
         let create =
             |creation: &mut eframe::CreationContext| App::on_desktop(&creation.egui_ctx, storage, opening, place);
         Self(Harness::builder().with_size([1440.0, 900.0]).with_max_steps(40).build_eframe(create))

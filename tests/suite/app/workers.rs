@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use sgdem::app::native::ThreadRunner;
-use sgdem::app::{Crew, Message, Picture, Platform, Report, Request, Runner};
+use sgdem::app::{Crew, Keepsake, Message, Picture, Platform, Report, Request, Runner};
 use sgdem::backend::DeviceKind;
 use sgdem::sweep::Event;
 
@@ -18,6 +18,26 @@ impl Platform for Workers {
 
     fn has_folders(&self) -> bool {
         false
+    }
+
+    fn pick(&self, _: bool) {}
+
+    fn take_picked(&self) -> Option<sgdem::Result<String>> {
+        None
+    }
+
+    fn kept(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn recall(&self, _: &str) -> Option<String> {
+        None
+    }
+
+    fn keep(&self, _: Keepsake, _: Vec<String>) {}
+
+    fn keeping_trouble(&self) -> Option<String> {
+        None
     }
 
     fn pictures(&self) -> &'static [Picture] {
@@ -42,7 +62,7 @@ fn thread() -> Box<dyn Runner> {
 }
 
 fn trained(experiment: &Experiment, device: DeviceChoice, runner: impl Fn() -> Box<dyn Runner> + 'static) -> App {
-    let place = Where { device, threads: Some(1), data_dir: None };
+    let place = Where { device, threads: Some(1), ..Where::default() };
     let mut app = App::new(Rc::new(Workers(Box::new(runner))), place, Link::of(experiment.clone()));
     app.lab.run();
     while app.lab.is_busy() {
@@ -113,6 +133,9 @@ fn after_a_gpu_fails_its_runs_are_kept_and_the_cpu_trains_the_rest() {
     );
     assert_eq!((app.lab.mishap(), &found.outline.facts.notes[0]), (Some(&*note), &note));
     assert_eq!((found.device.kind, found.finished), (DeviceKind::Cpu, 66));
+    assert!(
+        matches!(&found.outline.facts.devices[..], [gpu, cpu] if gpu.contains("GPU: ") && cpu.starts_with("CPU: "))
+    );
     let of_cpu = (0..66).filter(|run| found.outcomes[*run] == on_cpu.outcomes[*run]).count();
     assert!(found.reused >= 5 && of_cpu >= 66 - found.reused && found.curves.iter().all(|curve| curve.len() == 4));
 }

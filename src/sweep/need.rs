@@ -1,0 +1,43 @@
+//! Estimates the memory that a sweep needs, before it starts.
+
+use std::sync::Arc;
+
+use super::plan::group_by;
+use super::{Measures, Plan};
+use crate::error::Result;
+use crate::limits;
+
+/// A run's outcome, and its share of the tables that are made of it.
+const RUN_BYTES: u64 = 600;
+
+impl Plan {
+    /// `threads` is `None` on a GPU, which checks its own buffers.
+    pub(super) fn check_memory(&self, threads: Option<usize>) -> Result<()> {
+        let (seeds, trainers) = (self.outline.seeds as u64, threads.unwrap_or(1).min(self.outline.runs()) as u64);
+        let sets = group_by(&self.setups, |setup| Arc::as_ptr(&setup.data));
+        let data: u64 = sets.iter().map(|same| same[0].data.stored().len() as u64).sum();
+
+        let points: u64 = self.schedules.iter().map(|own| u64::from(self.curve_points.min(own.steps))).sum();
+        let probes = self.families.iter().map(|family| family.sizes.probes as u64).max().unwrap_or(0);
+        // A curve's vector may have twice the room that it uses.
+        let results =
+            2 * seeds * points * size_of::<Measures>() as u64 + self.outline.runs() as u64 * (RUN_BYTES + 4 * probes);
+
+        let of_trainer = |setup: &Arc<crate::backend::Setup>| {
+            // Weights, velocity and average: in training, in a fork that waits, and twice on their way to a checkpoint.
+            let states = 4 * (2 + u64::from(setup.averaged)) * (setup.copies() * setup.model.parameters()) as u64;
+            let widths: usize = setup.model.layers().iter().map(|layer| layer.inputs + layer.outputs).sum();
+            let batches = threads.map_or(0, |_| 2 * setup.batch_size as u64 * widths as u64);
+            4 * (states + batches) + 8 * setup.split_entries as u64
+        };
+        let training = trainers * self.setups.iter().map(of_trainer).max().unwrap_or(0);
+
+        let advice = match data.max(results).max(training) {
+            most if most == data => "use less data, or sweep fewer of its keys",
+            most if most == results => "reduce `sweep.seeds` or `record.curve_points`",
+            _ if trainers > 1 => "reduce `--threads`, `model.hidden` or `train.batch_size`",
+            _ => "reduce `model.hidden` or `train.batch_size`",
+        };
+        limits::check_memory(data + results + training, || ("this sweep".into(), advice))
+    }
+}
