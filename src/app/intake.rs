@@ -7,7 +7,9 @@ use toml::Value;
 
 use super::offers::{choose_source, round_numbers, set};
 use super::worker::{Report, Request, Runner, Task, Where};
-use crate::data::{Account, ColumnAccount, DataSpec, Library, Published, Role, Samples, USUAL_SIDE, is_test_name};
+use crate::data::{
+    Account, ColumnAccount, DataSpec, HOW_TO_CHOOSE, Library, Published, Role, Samples, USUAL_SIDE, is_test_name,
+};
 use crate::error::{Error, bad_input};
 use crate::experiment::{ColumnName, Experiment, KEYS, Key, PRESETS};
 use crate::fetch;
@@ -43,7 +45,9 @@ impl Look {
                     "data.source {}: ",
                     fetch::shown(experiment.settings().source.as_deref().unwrap_or_default())
                 );
-                look.problem = Some(Error::Input(error.to_string().trim_start_matches(&place).into()));
+                look.problem = Some(Error::Input(
+                    error.to_string().trim_start_matches(&place).replace(HOW_TO_CHOOSE, "choose one below"),
+                ));
             }
         }
         look

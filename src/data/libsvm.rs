@@ -23,7 +23,7 @@ fn feature(word: &str) -> Option<(u32, f64)> {
 }
 
 pub(super) fn is_one(text: &str) -> bool {
-    let first_words = lines(text).filter_map(|(_, _, mut words)| words.next()).take(5);
+    let first_words = lines(text).take(50).filter_map(|(_, _, mut words)| words.next());
     let verdicts: Vec<bool> = first_words.map(|word| feature(word).is_some()).collect();
     2 * verdicts.iter().filter(|is_feature| **is_feature).count() > verdicts.len()
 }

@@ -36,6 +36,7 @@ pub use self::published::{Checksum, Published};
 pub use self::samples::Samples;
 pub use self::source::zip_source;
 pub use self::split::{Entry, Rows, Set, Sizes, Split};
+pub(crate) use self::table::HOW_TO_CHOOSE;
 pub use self::twin::Changed;
 
 /// Examples ready to train on. The rows are the training part, then the validation part, then the test part.

@@ -4,6 +4,9 @@ use super::column::{Column, Kind};
 use crate::error::{Result, bad_input, nearest, require, some_of};
 use crate::experiment::ColumnName;
 
+/// How the message ends if the label is in doubt.
+pub const HOW_TO_CHOOSE: &str = "choose one with `data.label` (or `--label`)";
+
 pub(super) fn is_label_name(name: &str) -> bool {
     ["label", "class", "target", "y"].iter().any(|known| name.eq_ignore_ascii_case(known))
 }
@@ -65,15 +68,15 @@ pub(super) fn guess(columns: &[Column], usable: &[usize], has_header: bool) -> R
     let candidates: Vec<usize> = usable().filter(|at| columns[*at].could_hold_classes()).collect();
     let ends = [usable().next(), usable().next_back()].map(|end| end.filter(|end| candidates.contains(end)));
     let listed = |places: &[usize]| some_of(places.iter().map(|place| &columns[*place].called));
-    const HOW: &str = "choose one with `data.label` (or `--label`)";
+
     match (&named[..], &candidates[..], ends) {
         ([only], ..) | ([], [only], _) => Ok(*only),
         ([], _, [Some(end), None] | [None, Some(end)]) if !has_header => Ok(end),
         ([], [], _) => Err(bad_input!(
-            "no column has 2 to 50 words or whole numbers, as a label would; training needs two or more classes; {HOW}"
+            "no column has 2 to 50 words or whole numbers, as a label would; training needs two or more classes; {HOW_TO_CHOOSE}"
         )),
         ([], several, _) | (several, ..) => {
-            Err(bad_input!("the label could be any of the columns {}; {HOW}", listed(several)))
+            Err(bad_input!("the label could be any of the columns {}; {HOW_TO_CHOOSE}", listed(several)))
         }
     }
 }

@@ -17,6 +17,7 @@ use self::cell::Mark;
 pub(super) use self::cell::name_of;
 use self::column::{Column, Kind};
 use self::encode::{Counts, Recipe};
+pub use self::label::HOW_TO_CHOOSE;
 use self::rows::{Table, Text};
 use super::account::Account;
 use super::examples::{Examples, Part, Shape};

@@ -7,7 +7,16 @@ use crate::data::account::{Account, ColumnAccount, Role, look_alikes};
 use crate::error::{counted, some_of};
 
 const SHOWN_ROWS: usize = 4;
-const SHOWN_LETTERS: usize = 24;
+const SHOWN_LETTERS: usize = 18;
+
+fn shown(cell: &str) -> String {
+    let line = format!("{cell:.SHOWN_LETTERS$}").replace(char::is_control, " ");
+    match cell.chars().nth(SHOWN_LETTERS) {
+        _ if cell.is_empty() => "(empty)".into(),
+        Some(_) => line + "…",
+        None => line,
+    }
+}
 
 pub(super) fn of_columns(table: &Profiled, uses: &[Use], account: &mut Account) {
     let mut first_rows = Vec::new();
@@ -33,7 +42,7 @@ pub(super) fn of_columns(table: &Profiled, uses: &[Use], account: &mut Account) 
             holds,
             missing: table.rows - column.filled(),
             could_be_label: column.could_hold_classes(),
-            first_cells: first_rows.iter().map(|row| row.cell(place).chars().take(SHOWN_LETTERS).collect()).collect(),
+            first_cells: first_rows.iter().map(|row| shown(row.cell(place))).collect(),
         });
     }
 
