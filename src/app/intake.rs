@@ -166,8 +166,11 @@ impl Intake {
         let (Some(look), Some(draft)) = (&self.look, &self.draft) else { return Vec::new() };
         let said = look.account.notes.concat() + &look.problem.as_ref().map(Error::to_string).unwrap_or_default();
         let is_set = |key: &Key| key.get(draft.settings()) != key.get(&Default::default());
-        let keys = ["sheet", "decimal", "image_size", "classes"].into_iter().filter_map(Key::named);
-        keys.filter(|key| said.contains(&key.to_string()) || is_set(key)).collect()
+        let keys = ["header", "sheet", "decimal", "image_size", "classes"].into_iter().filter_map(Key::named);
+        keys.filter(|key| {
+            said.contains(&key.to_string()) || is_set(key) || (key.name == "header" && !self.columns().is_empty())
+        })
+        .collect()
     }
 
     pub fn choose_label(&mut self, place: usize) {

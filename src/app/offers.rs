@@ -121,6 +121,7 @@ pub fn choose_source(experiment: &mut Experiment, name: &str) {
         ("dimensions", "auto"),
         ("noise", "auto"),
         ("label", "auto"),
+        ("header", "auto"),
         ("sheet", "auto"),
         ("decimal", "auto"),
     ];

@@ -89,6 +89,10 @@ pub(super) fn read(files: &[&File], account: &mut Account) -> Result<BTreeMap<Pa
     for part in [Part::Train, Part::Validation, Part::Test] {
         match (named.get(&(part, Role::Inputs)), named.get(&(part, Role::Labels))) {
             (Some(inputs), Some(labels)) => drop(parts.insert(part, pair(inputs, labels)?)),
+            // Competitions keep their test labels to themselves.
+            (Some(inputs), None) if part == Part::Test && inputs.format == Format::Npy && unused.is_empty() => {
+                unused.push(inputs.name())
+            }
             (Some(inputs), None) => return Err(bad_input!("{} has no labels; {}", inputs.name(), how_to_name(files))),
             (None, Some(labels)) => {
                 return Err(bad_input!("{} has no examples; {}", labels.name(), how_to_name(files)));
@@ -186,7 +190,10 @@ fn as_labels(array: Array, examples: usize) -> Result<Vec<String>> {
         crate::limits::EXAMPLES
     );
     let numbers: Vec<f64> = match array.elements {
-        Elements::Text(names) => return Ok(names),
+        Elements::Text(names) if columns == 1 => return Ok(names),
+        Elements::Text(_) => {
+            return Err(bad_input!("names of classes must be a list, not an array of shape {:?}", array.shape));
+        }
         Elements::Bytes(bytes) => bytes.into_iter().map(f64::from).collect(),
         Elements::Singles(singles) => singles.into_iter().map(f64::from).collect(),
         Elements::Doubles(doubles) => doubles,

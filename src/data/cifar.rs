@@ -26,23 +26,25 @@ pub(super) fn is_named(file: &File) -> bool {
     file.name().ends_with(".bin") && file.name().contains("_batch")
 }
 
-pub(super) fn read(files: Vec<File>, account: &mut Account) -> Result<BTreeMap<Part, Examples>> {
+pub(super) fn read(files: &[File], account: &mut Account) -> Result<BTreeMap<Part, Examples>> {
     let names = files.iter().find(|file| matches!(file.name(), "batches.meta.txt" | "fine_label_names.txt"));
     let names = names.map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
-    let names: Option<Vec<&str>> = names.as_ref().map(|names| names.split_whitespace().collect());
+    let names: Option<Vec<&str>> =
+        names.as_ref().map(|names| names.lines().map(str::trim).filter(|name| !name.is_empty()).collect());
     account.label = Some(ColumnName::Name("label".into()));
 
-    let (mut parts, mut seen) = (BTreeMap::new(), Vec::new());
-    for file in files.into_iter().filter(|file| file.format == Format::Cifar || is_named(file)) {
+    let batches: Vec<&File> =
+        files.iter().filter(|file| file.format == Format::Cifar || file.name().ends_with(".bin")).collect();
+    let mut parts = BTreeMap::new();
+    for (place, file) in batches.iter().enumerate() {
         // Folders often hold an archive and what came out of it.
-        if seen.contains(&file.name().to_owned()) {
+        if batches[..place].iter().any(|other| other.name() == file.name() && other.bytes == file.bytes) {
             continue;
         }
-        seen.push(file.name().to_owned());
         let labels = label_bytes(&file.bytes).ok_or_else(|| {
             bad_input!("{} is damaged or cut short: a CIFAR batch has 3073 bytes for each image", file.path)
         })?;
-        let part = parts.entry(Part::named_in(file.name()).unwrap_or(Part::Train));
+        let part = parts.entry(file.part().unwrap_or(Part::Train));
         let part = part.or_insert(Examples { shape: SHAPE, values: Values::Bytes(Vec::new()), labels: Vec::new() });
         let Values::Bytes(pixels) = &mut part.values else { unreachable!("they were made as bytes") };
         pixels.reserve_exact(file.bytes.len());

@@ -136,9 +136,16 @@ pub(super) fn words(name: &str) -> Vec<String> {
         spaced.extend(letter.to_lowercase());
         previous = letter;
     }
-    let split_axis = |word: &str| match word.split_at_checked(1) {
-        Some((axis @ ("x" | "y"), part @ ("train" | "test" | "val"))) => vec![axis.to_owned(), part.to_owned()],
-        _ => vec![word.to_owned()],
+    let split_axis = |word: &str| {
+        let halves = [word.split_at_checked(1), word.split_at_checked(word.len() - 1).map(|(part, axis)| (axis, part))];
+        match halves
+            .into_iter()
+            .flatten()
+            .find(|half| matches!(half, ("x" | "y", "train" | "tr" | "test" | "te" | "val" | "valid")))
+        {
+            Some((axis, part)) => vec![axis.to_owned(), part.to_owned()],
+            None => vec![word.to_owned()],
+        }
     };
     spaced
         .split(|letter: char| !letter.is_alphanumeric())
@@ -150,3 +157,17 @@ pub(super) fn words(name: &str) -> Vec<String> {
 pub fn is_test_name(name: &str) -> bool {
     Part::named_in(name) == Some(Part::Test)
 }
+
+/// A type that [`Values`] hold.
+pub(super) trait Stored: Copy + Into<f64> {
+    fn of(number: f64) -> Self;
+}
+
+macro_rules! stored {
+    ($($kind:ty),*) => {$(impl Stored for $kind {
+        fn of(number: f64) -> Self {
+            number as Self
+        }
+    })*};
+}
+stored!(u8, f32, f64);

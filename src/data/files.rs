@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Read, Write};
 use std::path::Path;
 
+use super::examples::{Part, words};
 pub(super) use super::format::Format;
 use crate::error::{Error, Result, bad_input, require};
 use crate::limits;
@@ -20,6 +21,12 @@ pub(super) struct File {
 impl File {
     fn new(path: String, bytes: Vec<u8>) -> Self {
         Self { path, format: Format::of(&bytes), bytes }
+    }
+
+    /// The part that it is named after, or else its folder is. LIBSVM's test files end in `.t`.
+    pub fn part(&self) -> Option<Part> {
+        let of_folder = || Part::named_in(self.path.rsplit('/').nth(1).filter(|folder| words(folder).len() == 1)?);
+        self.name().ends_with(".t").then_some(Part::Test).or_else(|| Part::named_in(self.name())).or_else(of_folder)
     }
 
     pub fn name(&self) -> &str {
@@ -116,6 +123,9 @@ impl Unpacker {
                     (|| flate2::bufread::MultiGzDecoder::new(file.bytes.as_slice()), Vec::new());
                 let mut reader = unpacked();
                 reader.by_ref().take(UNCOUNTED_BYTES).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
+                if bytes.len() as u64 == UNCOUNTED_BYTES {
+                    check_start(&bytes).map_err(|error| error.at(path))?;
+                }
                 let rest = io::copy(&mut reader.take(limits::UNPACKED_BYTES), &mut io::sink());
                 into.push(match (bytes.len() as u64, rest.map_err(|error| damaged(&error))?) {
                     (_, 0) => self.keep(path.into(), bytes)?,
@@ -186,6 +196,18 @@ impl Unpacker {
             most / 1_000_000
         );
         limits::check_memory(all, || ("the files".into(), "use a part of them"))
+    }
+}
+
+/// Refuses a huge file by its start, where that is enough.
+fn check_start(bytes: &[u8]) -> Result<()> {
+    match Format::of(bytes) {
+        Format::Other(what) => Err(bad_input!("it is {what}")),
+        // Every other line may be empty.
+        Format::Text if bytes.iter().filter(|byte| **byte == b'\n').count() > 2 * limits::EXAMPLES => {
+            Err(bad_input!("it has over {} rows, which is the limit; use a part of them", limits::EXAMPLES))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::account::Account;
-use super::examples::{Examples, Part, Shape, Values};
+use super::examples::{Examples, Part, Shape, Stored, Values};
 use super::table::name_of;
 use crate::error::{Result, bad_input, require};
 use crate::experiment::ColumnName;
@@ -23,8 +23,11 @@ fn feature(word: &str) -> Option<(u32, f64)> {
 }
 
 pub(super) fn is_one(text: &str) -> bool {
-    let first_words = lines(text).take(50).filter_map(|(_, _, mut words)| words.next());
-    let verdicts: Vec<bool> = first_words.map(|word| feature(word).is_some()).collect();
+    let verdict = |(_, label, words): (usize, &str, _)| {
+        let words: Vec<&str> = Iterator::take(words, 20).collect();
+        (!words.is_empty()).then(|| label.parse::<f64>().is_ok() && words.iter().all(|word| feature(word).is_some()))
+    };
+    let verdicts: Vec<bool> = lines(text).take(50).filter_map(verdict).collect();
     2 * verdicts.iter().filter(|is_feature| **is_feature).count() > verdicts.len()
 }
 
@@ -34,37 +37,52 @@ pub(super) fn read<'a>(
     account: &mut Account,
 ) -> Result<BTreeMap<Part, Examples>> {
     // scikit-learn counts the features from 0, and LIBSVM from 1.
-    let (mut rows, mut first, mut last) = (0, 1, 1);
+    let (mut rows, mut first, mut last, mut largest) = (0, 1, 1, 0f64);
     for (_, _, words) in texts.clone().flat_map(|(_, _, text)| lines(text)) {
-        let indices = words.filter_map(|word| word.split_once(':')?.0.parse::<u32>().ok());
-        (first, last) = indices.fold((first, last), |(first, last), index| (first.min(index), last.max(index)));
+        for (index, value) in words.filter_map(feature) {
+            (first, last, largest) = (first.min(index), last.max(index), largest.max(value.abs()));
+        }
         rows += 1;
     }
-    let features = ((last - first) as usize).saturating_add(1);
-    Shape::Flat(features).check_room_for(rows, 4)?;
+    // f32 would blur timestamps.
+    let (features, needs_doubles) = (((last - first) as usize).saturating_add(1), largest > 1e6);
+    Shape::Flat(features).check_room_for(rows, if needs_doubles { 12 } else { 4 })?;
     account.label = Some(ColumnName::Number(1));
 
     let part = |(part, place, text): (Part, &str, &str)| {
-        let (mut values, mut labels) = (vec![0.0; features * lines(text).count()], Vec::new());
-        for ((number, label, words), row) in lines(text).zip(values.chunks_mut(features)) {
-            labels
-                .push(example(label, words, first, row).map_err(|error| error.at(format!("{place}: line {number}")))?);
-        }
-        require!(!labels.is_empty(), "{place}: it has no examples");
-        Ok((part, Examples { shape: Shape::Flat(features), values: Values::Floats(values), labels }))
+        let mut labels = Vec::new();
+        let values = match needs_doubles {
+            true => examples(text, first, features, &mut labels).map(Values::Doubles),
+            false => examples(text, first, features, &mut labels).map(Values::Floats),
+        };
+        Ok((part, Examples { shape: Shape::Flat(features), values: values.map_err(|error| error.at(place))?, labels }))
     };
     texts.map(part).collect()
 }
 
+fn examples<T: Stored>(text: &str, first: u32, features: usize, labels: &mut Vec<String>) -> Result<Vec<T>> {
+    let mut values = vec![T::of(0.0); features * lines(text).count()];
+    for ((number, label, words), row) in lines(text).zip(values.chunks_mut(features)) {
+        labels.push(example(label, words, first, row).map_err(|error| error.at(format!("line {number}")))?);
+    }
+    require!(!labels.is_empty(), "it has no examples");
+    Ok(values)
+}
+
 /// Fills `row`, and returns its class.
-fn example<'a>(label: &str, words: impl Iterator<Item = &'a str>, first: u32, row: &mut [f32]) -> Result<String> {
+fn example<'a, T: Stored>(
+    label: &str,
+    words: impl Iterator<Item = &'a str>,
+    first: u32,
+    row: &mut [T],
+) -> Result<String> {
     let class = label.parse::<f64>().ok().filter(|label| label.fract() == 0.0);
     let class = class.ok_or_else(|| bad_input!("the label is `{label:.60}`, but classes are whole numbers"))?;
     for word in words {
         let (index, value) = feature(word).ok_or_else(|| bad_input!("`{word:.60}` must have the form index:value"))?;
-        require!((value as f32).is_finite(), "the value of `{word:.60}` is infinite, too large, or not a number");
-        let before = std::mem::replace(&mut row[(index - first) as usize], value as f32);
-        require!(before == 0.0, "the feature {index} is given twice");
+        require!(value.is_finite(), "the value of `{word:.60}` is infinite, or not a number");
+        let before = std::mem::replace(&mut row[(index - first) as usize], T::of(value));
+        require!(before.into() == 0.0, "the feature {index} is given twice");
     }
     Ok(name_of(class))
 }

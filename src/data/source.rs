@@ -15,6 +15,8 @@ use crate::fetch;
 static FASHION_SMALL: &[u8] = include_bytes!("../../assets/data/fashion-small.npz");
 const TABLE_ENDINGS: [&str; 10] = ["csv", "tsv", "tab", "xlsx", "data", "libsvm", "svm", "train", "test", "t"];
 
+const FEW_PICTURES: usize = 10;
+
 /// One part of a source.
 pub(super) enum Held {
     Examples(Examples),
@@ -35,6 +37,7 @@ pub(super) fn read(
     let having = |wanted: fn(Format) -> bool| files.iter().filter(move |file| wanted(file.format));
     let arrays: Vec<&File> = having(|format| matches!(format, Format::Npy | Format::Idx)).collect();
     let pictures = having(|format| format == Format::Image);
+    let has_few_pictures = pictures.clone().count() <= FEW_PICTURES;
     let folders: BTreeSet<_> = pictures.map(|file| file.path.strip_suffix(file.name())).collect();
     let has_tables = files.iter().any(|file| is_table(file) && has_table_ending(file));
 
@@ -44,7 +47,7 @@ pub(super) fn read(
         _ => error,
     };
 
-    // Pictures beside arrays, or in one folder beside a table, are plots or samples.
+    // Pictures beside arrays, or beside a table if they are few or in one folder, are plots or samples.
     let parts = if arrays.iter().any(|file| arrays::holds_examples(file)) {
         let tables: Vec<_> =
             files.iter().filter(|file| is_table(file) && has_table_ending(file)).map(|file| &file.path).collect();
@@ -54,8 +57,8 @@ pub(super) fn read(
         );
         arrays::read(&arrays, account).map_err(beside_a_page)?
     } else if files.iter().any(|file| file.format == Format::Cifar || cifar::is_named(file)) {
-        cifar::read(files, account)?
-    } else if folders.len() > usize::from(has_tables) {
+        cifar::read(&files, account)?
+    } else if folders.len() > usize::from(has_tables) && !(has_tables && has_few_pictures) {
         images::read(&files, side, account)?
     } else if !arrays.is_empty() && !has_tables {
         arrays::read(&arrays, account).map_err(beside_a_page)?
@@ -85,7 +88,9 @@ fn tables(files: Vec<File>, goes_by_ending: bool, account: &mut Account) -> Resu
     let is_wanted = |file: &File| {
         is_table(file)
             && if goes_by_ending {
-                has_table_ending(file) || companions.contains(&format!("{}.t", file.path))
+                has_table_ending(file)
+                    || (Part::named_in(file.name()).is_some() && !is_prose(file))
+                    || companions.contains(&format!("{}.t", file.path))
             } else {
                 is_alone || !is_prose(file)
             }
@@ -97,18 +102,17 @@ fn tables(files: Vec<File>, goes_by_ending: bool, account: &mut Account) -> Resu
         return Err(unreadable(others.iter().find(is_broken).map_or(&others, std::slice::from_ref), is_alone));
     }
 
-    let part_of = |file: &File| Part::named_in(file.name()).or(file.name().ends_with(".t").then_some(Part::Test));
-    if wanted.iter().any(|file| part_of(file) == Some(Part::Train)) {
-        others.extend(wanted.extract_if(.., |file| part_of(file).is_none()));
+    if wanted.iter().any(|file| file.part() == Some(Part::Train)) {
+        others.extend(wanted.extract_if(.., |file| file.part().is_none()));
     }
     let (all, mut parts) = (some_of(wanted.iter().map(|file| &file.path)), BTreeMap::new());
     for file in wanted {
-        match parts.get(&part_of(&file).unwrap_or(Part::Train)) {
+        match parts.get(&file.part().unwrap_or(Part::Train)) {
             Some(Held::Table(other)) if other.bytes == file.bytes => {}
             Some(_) => {
                 return Err(bad_input!("it holds several tables ({all}); give one, or name them train and test"));
             }
-            None => drop(parts.insert(part_of(&file).unwrap_or(Part::Train), Held::Table(file))),
+            None => drop(parts.insert(file.part().unwrap_or(Part::Train), Held::Table(file))),
         }
     }
     let names = some_of(others.iter().map(|file| &file.path));

@@ -53,7 +53,9 @@ keys! {
     data.drop: Vec<ColumnName> = Vec::new(), columns,
         "Columns to leave out.";
     data.keep: Vec<ColumnName> = Vec::new(), columns,
-        "Columns to use although they look like identifiers.";
+        "Columns to use although they look like identifiers, or as categories although most of their cells are numbers.";
+    data.header: Header = Header::Auto, header,
+        "Whether a table's first row has the names of its columns: auto, yes or no.";
     data.sheet: Option<String> = None, optional("auto", sheet_name),
         "The sheet of a workbook. By default the largest.";
     data.decimal: Decimal = Decimal::Auto, Decimal::parse,

@@ -126,6 +126,7 @@ macro_rules! choice {
 pub(super) use choice;
 
 choice!(Scale { Auto = "auto", None = "none", Standard = "standard", UnitNorm = "unit-norm" });
+choice!(Header { Auto = "auto", Yes = "yes", No = "no" });
 choice!(Decimal { Auto = "auto", Point = "point", Comma = "comma" });
 choice!(ModelKind { Linear = "linear", Mlp = "mlp" });
 choice!(Activation { Relu = "relu", Softplus = "softplus", Tanh = "tanh", Gelu = "gelu" });
@@ -215,6 +216,10 @@ pub(super) fn column(value: &Value) -> Parsed<ColumnName> {
 pub(super) fn columns(value: &Value) -> Parsed<Vec<ColumnName>> {
     let found = list(value, |item| column(item).ok()).or(column(value).ok().map(|only| vec![only]));
     found.ok_or_else(|| "a list of columns by name or number, such as [\"id\", 3]".into())
+}
+
+pub(super) fn header(value: &Value) -> Parsed<Header> {
+    value.as_bool().map_or_else(|| Header::parse(value), |has_one| Ok(if has_one { Header::Yes } else { Header::No }))
 }
 
 pub(super) fn sheet_name(value: &Value) -> Parsed<String> {

@@ -13,7 +13,7 @@ use crate::digits::hex;
 use crate::experiment::{Experiment, KEYS, ModelKind, Settings, plain};
 
 /// Keys that act only through the content of the data or of the starting weights.
-const HASHED_BY_CONTENT: [&str; 14] = [
+const HASHED_BY_CONTENT: [&str; 15] = [
     "dimensions",
     "noise",
     "source",
@@ -21,6 +21,7 @@ const HASHED_BY_CONTENT: [&str; 14] = [
     "label",
     "drop",
     "keep",
+    "header",
     "sheet",
     "decimal",
     "classes",

@@ -85,12 +85,12 @@ test("a page says that it cannot fetch a named data set, and takes its files wit
 test("the whole app takes a drop, also as a single file with no network", async (t) => {
   const page = await open(t, ["autorun=0"], pathToFileURL("dist/offline.html").href);
   await expectState(page, "ready");
-  await page.setViewportSize({ width: 1100, height: 480 });
+  await page.setViewportSize({ width: 1100, height: 400 });
   await drop(page, "a.csv", Buffer.from(BIRDS.toString("latin1").replace(";art;", ";label;"), "latin1"));
   // Train is at the foot of the dialog, once the data has been read.
   for (let tries = 0; (await page.getAttribute("body", "data-state")) === "ready"; tries++) {
     assert.ok(tries < 100, "Train did nothing");
-    await click(page, 230, 414);
+    await click(page, 230, 330);
   }
   await expectState(page, "done");
   await page.waitForURL(/dropped.*a\.csv/);

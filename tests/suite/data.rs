@@ -187,6 +187,8 @@ fn parts_follow_the_names_of_arrays_before_those_of_files() {
     assert_eq!(parts(&[("test.npz", plain.clone())], "test.npz"), Ok((10, 0)));
     assert_eq!(parts(&[("train.npz", plain.clone()), ("test.npz", small)], ""), Ok((10, 4)));
     assert_eq!(parts(&[("a.npz", plain), ("p/1.png", png(1, &[0])), ("q/2.png", png(1, &[9]))], ""), Ok((10, 0)));
+    assert_eq!(parts(&[("a.npz", arrays(&[("xtr", 10), ("ytr", 10), ("xte", 4), ("yte", 4)]))], ""), Ok((10, 4)));
+    assert_eq!(parts(&[("a.npz", arrays(&[("x_train", 10), ("y_train", 10), ("x_test", 4)]))], ""), Ok((10, 0)));
     let untrained = arrays(&[("x_val", 2), ("y_val", 2), ("x_test", 4), ("y_test", 4)]);
     assert!(parts(&[("a.npz", untrained)], "").unwrap_err().to_string().contains("no training part"));
 

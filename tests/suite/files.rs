@@ -77,6 +77,7 @@ pub fn assert_refused(read: sgdem::Result<Dataset>, cause: &str) {
 }
 
 /// A workbook of sheets with commas between their cells, whose tables start at the row `top` and the column B.
+/// In that column, ↑ merges a cell with the one above.
 pub fn xlsx(sheets: &[(&str, &str)], top: usize) -> Vec<u8> {
     let cell = |row: usize, (column, text): (usize, &str)| {
         let letter = |number: usize| char::from(b'A' + (number % 26) as u8);
@@ -86,7 +87,7 @@ pub fn xlsx(sheets: &[(&str, &str)], top: usize) -> Vec<u8> {
             letter(column + 1)
         );
         match text.parse::<f64>() {
-            _ if text.is_empty() => String::new(),
+            _ if text.is_empty() || text == "↑" => String::new(),
             Ok(number) => format!("<c r='{place}'><v>{number}</v></c>"),
             Err(_) => format!("<c r='{place}' t='inlineStr'><is><t>{text}</t></is></c>"),
         }
@@ -100,10 +101,12 @@ pub fn xlsx(sheets: &[(&str, &str)], top: usize) -> Vec<u8> {
         listed += &format!("<sheet name='{name}' sheetId='{number}' r:id='s{number}'/>");
         related += &format!("<Relationship Id='s{number}' Type='{KINDS}/worksheet' Target='worksheets/{number}.xml'/>");
         let rows: String = text.lines().zip(top..).map(row).collect();
-        files.push((
-            format!("xl/worksheets/{number}.xml"),
-            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
-        ));
+        let lines: Vec<_> = text.lines().zip(top..).collect();
+        let spans = lines.chunk_by(|_, next| next.0.starts_with('↑')).filter(|span| span.len() > 1);
+        let merged: String =
+            spans.map(|span| format!("<mergeCell ref='B{}:B{}'/>", span[0].1, span[span.len() - 1].1)).collect();
+        let sheet = format!("<worksheet><sheetData>{rows}</sheetData><mergeCells>{merged}</mergeCells></worksheet>");
+        files.push((format!("xl/worksheets/{number}.xml"), sheet));
     }
     let root = format!("<Relationship Id='w' Type='{KINDS}/officeDocument' Target='xl/workbook.xml'/>");
     files.push(("_rels/.rels".into(), format!("<Relationships>{root}</Relationships>")));

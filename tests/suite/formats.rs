@@ -12,6 +12,10 @@ fn libsvm_is_dense_from_its_first_index_to_its_last() {
         let data = load_one(text.into(), "data.scale=none").unwrap();
         assert_eq!((examples(&data), data.classes.join(" ")), (expected.to_vec(), "-1 1".into()));
     }
+    assert_eq!(
+        examples(&load_one(b"0 1:1700000000\n1 1:1700000002\n".into(), "").unwrap()),
+        [(0, vec![-1.0]), (1, vec![1.0])]
+    );
     let pair =
         load(vec![("a1a".into(), b"1 1:1\n0 2:1\n".into()), ("a1a.t".into(), b"1 5:1\n".into())], "", "").unwrap();
     assert_eq!((pair.features, pair.parts.train, pair.parts.test), (5, 2, 1));
@@ -53,6 +57,16 @@ fn cifar_batches_give_images_by_row_then_column_then_channel() {
     assert_eq!(examples(&data)[0].1, [2.0, 102.0, 202.0].repeat(1024));
     assert_eq!(load_one(batch(&[&[19, 99], &[3, 42]]), "").unwrap().classes, ["42", "99"]);
 
+    let pair = |names: [&str; 2], cut: usize| {
+        let test = batch(&[&[1]]);
+        load(vec![(names[0].into(), batch(&[&[0], &[1]])), (names[1].into(), test[cut..].into())], "", "")
+    };
+    assert_eq!(
+        pair(["train/batch.bin", "test/batch.bin"], 0).map(|data| (data.parts.train, data.parts.test)),
+        Ok((2, 1))
+    );
+    assert_refused(pair(["train.bin", "test.bin"], 9), "test.bin is damaged or cut short");
+
     crate::properties::check(100, (0..5usize, 0..7000usize, 0..=255u8, 0..2), |(file, place, byte, cuts)| {
         let mut files = batches();
         let (place, bytes) = (place % files[file].1.len(), &mut files[file].1);
@@ -81,7 +95,8 @@ fn hostile_files_are_refused_with_their_cause() {
         (pair(gzip(&idx(&[2, 2, 2], &[1; 7]))), "", "takes 8 bytes, but 7 follow"),
         (pair(gzip(&idx(&[2, 2, 2], &[1; 8]))[..20].into()), "", "damaged or cut short"),
         (pair(idx(&[1_000_000_000, 28, 28], &[1; 784])), "", "takes 784000000000 bytes"),
-        (one("a.gz", &gzip(&vec![0; 10_000_000]).repeat(250)), "a.gz", "over the limit of 2000 MB unpacked"),
+        (one("a.gz", &gzip(&vec![0; 10_000_000]).repeat(150)), "a.gz", "of an unknown kind"),
+        (one("a.gz", &gzip(&vec![b'1'; 10_000_000]).repeat(250)), "a.gz", "over the limit of 2000 MB unpacked"),
         (one("a.zip", &lying), "a.zip", "over the limit of 2000 MB unpacked"),
         (one("a.xlsx", &xlsx(&[("S", "1,2")], 900_000_000)), "a.xlsx", "the workbook is damaged"),
         (one("a.xlsx", &xlsx(&[("S", &format!("1,2\n{}x", ",".repeat(300)))], 1_000_000)), "a.xlsx", "a stray cell"),

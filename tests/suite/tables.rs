@@ -42,8 +42,10 @@ fn headerless(text: &str) -> String {
     text.split_once('\n').unwrap().1.into()
 }
 
+type Quirk = fn(&str) -> String;
+
 /// Each quirk, which leaves a table of commas a table of commas.
-const QUIRKS: [(&str, fn(&str) -> String); 10] = [
+const QUIRKS: [(&str, Quirk); 10] = [
     ("stray spaces", |text| each_line(text, |_, line| format!(" {} ", line.replace(',', " , ")))),
     ("quotes", |text| each_line(text, |_, line| format!("\"{}\"", line.replace(',', "\",\"")))),
     ("pandas' index", |text| {
@@ -88,6 +90,24 @@ fn a_table_as_people_save_it_gives_the_same_result_as_the_clean_one() {
         ("semicolons with decimal commas", german(&clean).into()),
         ("tabs", clean.replace(',', "\t").into()),
         ("tabs with decimal commas", german(&clean).replace(';', "\t").into()),
+        ("spaces with decimal commas", german(&clean).replace(';', " ").into()),
+        (
+            "an index that repeats",
+            each_line(&clean, |row, line| if row == 0 { format!(",{line}") } else { format!("{},{line}", row % 10) })
+                .into(),
+        ),
+        (
+            "times",
+            each_line(
+                &clean,
+                |row, line| if row == 0 { format!("{line},at") } else { format!("{line},2027-01-02 10:{row:02}") },
+            )
+            .into(),
+        ),
+        (
+            "sums beside it",
+            each_line(&clean, |row, line| format!("{line},,{}", if row % 20 == 2 { "mean,0.5" } else { "," })).into(),
+        ),
         ("aligned spaces", clean.replace(',', "   ").into()),
         ("a byte-order mark", format!("\u{FEFF}{clean}").into()),
         ("CR", clean.replace('\n', "\r").into()),
@@ -159,6 +179,10 @@ fn what_is_wrong_or_in_doubt_is_named() {
         (with_cell(&clean, (30, 0), "1e999"), "", "line 31: column `length`: `1e999` is infinite"),
         (with_cell(&headerless(&clean), (0, 1), "x"), "", "line 1: column 2: `x` is not a number"),
         (with_cell(&clean, (4, 0), "\"4,5\""), "", "line 5: column `length`: `4,5` does not have a decimal point"),
+        (with_cell(&with_cell(&headerless(&clean), (0, 0), "inf"), (0, 1), "inf"), "", "line 1: column 1: `inf`"),
+        ("n\tclass\n950\ta\n1.200\tb\n".into(), "", "`1.200` could have a decimal mark"),
+        ("n;class\n1.250;a\n12.400;b\n".into(), "", "`1.250` could have a decimal mark"),
+        (table("n,class\n", 40, |k| format!("{},{}", ["1", "2", "-", "4"][k % 4], k / 20)), "", "`-` is not a number"),
         (with_cell(&clean, (4, 0), "4,5"), "", "line 5: it has 5 cells, but the other rows have 4"),
         (clean.clone() + "4.5,1000", "", "line 32: it has 2 cells"),
         (with_cell(&clean, (20, 3), "\"Bär"), "", "line 21: a quote"),
@@ -261,6 +285,46 @@ fn the_command_reports_what_was_read() {
 }
 
 #[test]
+fn headers_labels_and_wide_rows_are_not_mistaken() {
+    let fractions = |header: &str| table(header, 12, |k| format!("0.{k}1,{k}.5,1.{k}2,{}", k % 2));
+    let wide = table(&((0..3000).map(|at| format!("f{at},")).collect::<String>() + "label\n"), 12, |k| {
+        (0..3000).map(|at| format!("{},", f64::from(at * 7 + k as u32) / 13.0)).collect::<String>() + ["0", "1"][k % 2]
+    });
+    let mixed = table("at,label\n", 120, |k| {
+        format!("{},{}", if k % 15 == 0 { "X".into() } else { (k % 15).to_string() }, k % 2)
+    });
+    for (text, keys, rows, features, classes) in [
+        (fractions("0,1,2,0\n"), "", 12, 3, "0 1"),
+        (fractions("4000,3998,3996,kind\n"), "", 12, 3, "0 1"),
+        (fractions("1,2,3,4\n"), "", 12, 3, "0 1"),
+        (fractions("0,0,0,1\n"), "", 13, 3, "0 1"),
+        (fractions("0,0,0,1\n"), "data.header=true", 12, 3, "0 1"),
+        (fractions("1,2,3,1\n"), "data.header=no", 13, 3, "0 1"),
+        (german(&wide), "", 12, 3000, "0 1"),
+        (wide, "", 12, 3000, "0 1"),
+        ("colour,kind\nred,cat\nblue,dog\nred,cat\n".into(), "data.label=kind", 3, 2, "cat dog"),
+        ("a,label\n.1,01\n.2,1\n.3,01\n.4,1\n".into(), "", 4, 1, "01 1"),
+        ("a,label\n.1,1\n.2,2\n.3,other\n.4,other\n.5,1\n".into(), "", 5, 1, "1 2 other"),
+        ("label,a,b\ngood,.1,.5\ngood,.3,.9\naverage,.5,.5\naverage,.7,.2\n".into(), "", 4, 2, "average good"),
+        ("text,a,label\n\"one\nred, green, blue\",.1,x\nfine,.2,y\nok,.4,x\nso,.3,y\n".into(), "", 4, 1, "x y"),
+        (mixed, "data.keep=at", 120, 15, "0 1"),
+    ] {
+        let data = read(text.clone(), keys).unwrap_or_else(|error| panic!("{error}\n{text:.200}"));
+        assert_eq!(
+            (data.labels.len(), data.features, &*data.classes.join(" ")),
+            (rows, features, classes),
+            "{text:.200}"
+        );
+    }
+}
+
+#[test]
+fn a_merged_cell_counts_for_each_of_its_rows() {
+    let merged = xlsx(&[("Data", "label,a\nx,0.5\n↑,1.5\n↑,2.5\ny,3.5\n↑,4.5")], 1);
+    assert_eq!(read(merged, "").unwrap().labels, [0, 0, 0, 1, 1]);
+}
+
+#[test]
 fn odd_columns_and_classes_are_kept_and_reported() {
     let text = table("time,flat,rank,side,label\n", 40, |k| {
         format!(
@@ -294,6 +358,18 @@ fn a_test_table_is_read_by_the_training_table() {
         features
     };
     assert_eq!((data.parts.test, row(3), row(4)), (2, [100.0, 0.0, 0.0], [2.0, 0.0, 1.0]));
+
+    let named = |names: [&str; 2]| {
+        let pictures = ["plots/a.png", "figs/a.png"].map(|name| (name.into(), png(1, &[0])));
+        load(
+            [(names[0].into(), train.into()), (names[1].into(), test.into())].into_iter().chain(pictures).collect(),
+            "",
+            "data.scale=none",
+        )
+    };
+    for names in [["train/data.csv", "test/data.csv"], ["train.csv", "test.txt"], ["dna.tr", "dna.t"]] {
+        assert_eq!(named(names).map(|found| found.hash), Ok(data.hash), "{names:?}");
+    }
 
     let unlabelled = load(files("a,colour\n1,red\n2,red\n"), "set", "").unwrap();
     assert_eq!((unlabelled.parts.test, unlabelled.account.skipped), (0, 2));

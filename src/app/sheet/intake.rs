@@ -63,7 +63,17 @@ impl IntakeSheet {
         if let Some(draft) = &intake.draft {
             for key in intake.keys_in_doubt() {
                 let text = key.get_as_set(draft.settings()).as_ref().map(plain).unwrap_or_default();
-                add(key.name, &key.title().0, key.help, Input::Field, vec![offer(text.clone(), text, true)]);
+                let choices = key.choices.iter().map(|word| offer((*word).into(), (*word).into(), *word == text));
+                match key.choices {
+                    [] => add(
+                        key.name,
+                        &key.title().0,
+                        key.help,
+                        Input::Field,
+                        vec![offer(text.clone(), text.clone(), true)],
+                    ),
+                    _ => add(key.name, &key.title().0, key.help, Input::List, choices.collect()),
+                }
             }
             let switch = [false, true].map(|is_on| offer(String::new(), String::new(), is_on == intake.suits_size));
             add("suits", Intake::SUITS_SIZE, "", Input::Switch, switch.into());

@@ -142,7 +142,11 @@ fn columns(ui: &mut Ui, intake: &mut Intake) {
 fn setting(ui: &mut Ui, intake: &mut Intake, key: &Key) {
     heading(ui, &key.title().0);
     let current = intake.draft.as_ref().and_then(|draft| key.get_as_set(draft.settings()));
-    Field::new(key.name, current.as_ref().map(plain).unwrap_or_default())
-        .show(ui, |text| intake.correct(key.name, typed(text)));
+    let current = current.as_ref().map(plain).unwrap_or_default();
+    if key.choices.is_empty() {
+        Field::new(key.name, current).show(ui, |text| intake.correct(key.name, typed(text)));
+    } else if let Some(word) = super::settings::chips(ui, key.choices.iter().copied(), |word| word == current) {
+        intake.correct(key.name, word).expect("it is one of its choices");
+    }
     remark(ui, key.help);
 }

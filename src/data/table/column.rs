@@ -18,6 +18,7 @@ pub(super) enum Kind {
     Categories(Vec<String>),
     Identifier,
     FreeText,
+    Aside,
     Empty,
 }
 
@@ -43,6 +44,8 @@ pub(super) struct Column {
     seen: Option<HashSet<u64>>,
     /// What the numbers of an identifier are no less than.
     least_identifier: f64,
+    /// Whether it is named as pandas names its index, whose numbers may repeat.
+    is_index: bool,
 }
 
 /// Sets [`Column::called`].
@@ -60,7 +63,7 @@ impl Column {
     pub fn new(name: Option<&str>, place: usize) -> Self {
         let named = words(name.unwrap_or_default());
         let is_suspect = match named.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            [] => place == 0,
+            [] => place == 0 || name.is_some(),
             ["unnamed", ..] | ["id", ..] | [.., "id" | "idx" | "no" | "nr" | "code" | "key"] => true,
             [.., "index" | "row" | "number"] => place == 0,
             _ => false,
@@ -71,6 +74,7 @@ impl Column {
             most: f64::NEG_INFINITY,
             last: f64::NAN,
             seen: is_suspect.then(HashSet::new),
+            is_index: name.is_some_and(|name| (name.is_empty() && place == 0) || name.starts_with("Unnamed: 0")),
             least_identifier: if name.is_none() { 1000.0 } else { 0.0 },
             ..Self::default()
         }
@@ -129,7 +133,9 @@ impl Column {
         let is_few = distinct <= FEW_VALUES && (5 * distinct <= 4 * filled || distinct <= 2);
         let are_strays = self.numbers > self.words && self.words <= (filled / 20).max(1);
         // A word that keeps coming back among many numbers stands for a missing one.
-        let are_marks = distinct > FEW_MIXED_VALUES && self.distinct_words.len() <= 3;
+        let are_dashes =
+            self.numbers > 0 && !self.distinct_words.iter().any(|word| word.contains(char::is_alphanumeric));
+        let are_marks = are_dashes || (distinct > FEW_MIXED_VALUES && self.distinct_words.len() <= 3);
         match self.words {
             _ if filled == 0 => Kind::Empty,
             0 if self.is_identifier() => Kind::Identifier,
@@ -151,7 +157,7 @@ impl Column {
     fn is_identifier(&self) -> bool {
         let is_distinct = |seen: &HashSet<u64>| 5 * seen.len() > 4 * self.numbers;
         let is_named = self.seen.as_ref().is_some_and(is_distinct) && self.least >= self.least_identifier;
-        !self.has_fractions && (is_named || self.is_counter())
+        !self.has_fractions && (self.is_index || is_named || self.is_counter())
     }
 
     pub fn could_hold_classes(&self) -> bool {

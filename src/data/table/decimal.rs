@@ -20,8 +20,10 @@ pub(super) fn decide(columns: &[Column], separator: u8, given: Decimal) -> Vec<D
             (Some(own), ..) => own,
             (None, true, false) => Decimal::Point,
             (None, false, true) if separator != b',' || !has(Mark::PointOrThousands) => Decimal::Comma,
-            // Semicolons come from countries that write 1.234 for a thousand, so 987 beside it leaves a doubt.
-            _ if has(Mark::CommaOrThousands) || (separator == b';' && has(Mark::None)) => Decimal::Auto,
+            // Semicolons come from countries that write 1.234 for a thousand, and 987 beside it raises that doubt anywhere.
+            _ if has(Mark::CommaOrThousands) || separator == b';' || (separator != b',' && has(Mark::None)) => {
+                Decimal::Auto
+            }
             _ => Decimal::Point,
         }
     };
@@ -46,9 +48,9 @@ fn marked_number(text: &str, cell: Cell, decimal: Decimal) -> Result<f64> {
         (Cell::Word, _) if is_infinite(text) => {
             Err(bad_input!("`{shown}` is infinite; write a number, or leave it empty"))
         }
-        (Cell::Word, _) => {
-            Err(bad_input!("`{shown}` is not a number, as the others are; correct it, or leave it empty"))
-        }
+        (Cell::Word, _) => Err(bad_input!(
+            "`{shown}` is not a number, as the others are; correct it, leave it empty, or have `data.keep` read the column as categories"
+        )),
         (Cell::Number(number, mark), decimal) => match (mark, decimal) {
             (Mark::PointOrThousands | Mark::CommaOrThousands, Decimal::Auto) => Err(bad_input!(
                 "`{shown}` could have a decimal mark or one of thousands; set `data.decimal` to \"point\" or \"comma\""

@@ -3,6 +3,7 @@
 //! They are large, so the page loads this file as a module of its own, `web/decoder/`. It uses nothing else of the crate.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::io::Cursor;
 
@@ -10,7 +11,8 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 const SNIFFED_LINES: usize = 60;
-const SNIFFED_BYTES: usize = 40_000;
+const SNIFFED_CELLS: usize = 50;
+const LONG_LINE: usize = 4000;
 /// Rows times columns of a sheet, whose empty cells take no room in its file.
 const MOST_CELLS: u64 = 200_000_000;
 
@@ -25,27 +27,35 @@ pub fn decode(bytes: Vec<u8>, sheet: Option<&str>) -> Result<(String, u8, String
         Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).expect("it was borrowed as text"),
         text => text.into_owned(),
     };
-    let (mut sample, lines) = (String::new(), text.split(['\r', '\n']).filter(|line| !line.trim().is_empty()));
-    for (line, count) in lines.zip(0..SNIFFED_LINES) {
-        if sample.len() > SNIFFED_BYTES && count >= 10 {
-            break;
-        }
-        sample += &without_decimal_commas(line[..line.floor_char_boundary(SNIFFED_BYTES)].trim_matches(' '));
-        sample.push('\n');
-    }
-    let found = csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes());
+    let found = csv_nose::Sniffer::new().sniff_bytes(sample(&text).as_bytes());
     Ok((composed(text), found.map_err(|error| format!("this is no table ({error})"))?.dialect.delimiter, String::new()))
+}
+
+/// The first lines, as the sniffer can take them. Long ones are cut after the same number of cells.
+fn sample(text: &str) -> String {
+    let lines = text.split(['\r', '\n']).map(|line| line.trim_matches(' ')).filter(|line| !line.trim().is_empty());
+    let lines: Vec<&str> =
+        lines.take(SNIFFED_LINES).map(|line| &line[..line.floor_char_boundary(LONG_LINE + 4)]).collect();
+    let is_wide = 2 * lines.iter().filter(|line| line.len() > LONG_LINE).count() > lines.len();
+    let shown = |line: &&str| {
+        let mut line = without_decimal_commas(line);
+        let end = |marks: &[char]| line.match_indices(marks).nth(SNIFFED_CELLS).map(|(place, _)| place);
+        line.truncate(end(&[',', ';', '\t', '|']).or_else(|| end(&[' '])).filter(|_| is_wide).unwrap_or(line.len()));
+        line + "\n"
+    };
+    lines.iter().filter(|line| is_wide || line.len() <= LONG_LINE).map(shown).collect()
 }
 
 /// In `5,1;3,5` the commas are as regular as the semicolons, and the sniffer would take them.
 fn without_decimal_commas(line: &str) -> String {
+    const OTHERS: [char; 4] = [';', '\t', '|', ' '];
     let is_number = |cell: &str| {
-        cell.matches(',').count() == 1
-            && !cell.contains(|letter: char| letter.is_alphabetic() && !"eE".contains(letter))
+        let cell = cell.trim_end_matches(OTHERS).trim_matches(['"', '%', '€', '\u{A0}']);
+        !cell.ends_with(',') && cell.replace('.', "").replacen(',', ".", 1).parse::<f64>().is_ok()
     };
     let cell =
         |cell: &str| if cell.len() < line.len() && is_number(cell) { cell.replace(',', ".") } else { cell.into() };
-    line.split_inclusive([';', '\t']).map(cell).collect()
+    line.split_inclusive(OTHERS).map(cell).collect()
 }
 
 /// macOS writes é as two characters, and the same word must be one class.
@@ -63,10 +73,15 @@ fn workbook(bytes: &[u8], wanted: Option<&str>) -> Result<(String, String), Stri
 
     let mut largest: Option<(&str, Sheet)> = None;
     for name in names.iter().filter(|name| wanted.is_none_or(|wanted| wanted == *name)) {
-        let (mut cells, mut sheet) = (book.worksheet_cells_reader(name).map_err(damaged)?, Sheet::default());
+        let merged = book.merge_cells_by_sheet_name(name).map_err(damaged)?.into_iter();
+        let downwards = merged.filter(|cells| cells.start.1 == cells.end.1).map(|cells| (cells.start, cells.end.0));
+        let mut sheet = Sheet { merged: downwards.collect(), ..Sheet::default() };
+        let (mut cells, in_sheet) =
+            (book.worksheet_cells_reader(name).map_err(damaged)?, |cause| format!("the sheet `{name}` {cause}"));
         while let Some(cell) = cells.next_cell().map_err(damaged)? {
-            sheet.add(cell.get_position(), cell.get_value()).map_err(|cause| format!("the sheet `{name}` {cause}"))?;
+            sheet.add(cell.get_position(), cell.get_value()).map_err(in_sheet)?;
         }
+        sheet.repeat_until((sheet.rows.len() as u32, 0)).map_err(in_sheet)?;
         if largest.as_ref().is_none_or(|(_, other)| sheet.filled > other.filled) {
             largest = Some((name, sheet));
         }
@@ -84,10 +99,17 @@ struct Sheet {
     rows: Vec<(String, Option<u32>)>,
     last_column: u32,
     filled: usize,
+    /// The last row of each cell that is merged with those under it.
+    merged: BTreeMap<Place, u32>,
+    /// Where such a cell is to be repeated next, with its text and its last row.
+    repeats: BTreeMap<Place, (String, u32)>,
 }
 
+/// A row and a column.
+type Place = (u32, u32);
+
 impl Sheet {
-    fn add(&mut self, (row, column): (u32, u32), value: &DataRef) -> Result<(), &'static str> {
+    fn add(&mut self, place: Place, value: &DataRef) -> Result<(), &'static str> {
         let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
         let cell = match value {
             DataRef::Empty => return Ok(()),
@@ -108,6 +130,22 @@ impl Sheet {
             DataRef::SharedString(text) => quoted(text),
             DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => quoted(text),
         };
+        self.repeat_until(place)?;
+        self.repeats.remove(&place);
+        let last_row = self.merged.remove(&place).unwrap_or(0);
+        self.put(place, cell, last_row)
+    }
+
+    fn repeat_until(&mut self, end: Place) -> Result<(), &'static str> {
+        while let Some((place, (cell, last_row))) =
+            self.repeats.first_entry().filter(|next| *next.key() < end).map(|next| next.remove_entry())
+        {
+            self.put(place, cell, last_row)?;
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, (row, column): Place, cell: String, last_row: u32) -> Result<(), &'static str> {
         (self.last_column, self.filled) = (self.last_column.max(column), self.filled + 1);
         let rows = self.rows.len().max((row as usize).saturating_add(1));
         if rows as u64 * (u64::from(self.last_column) + 40) > MOST_CELLS {
@@ -120,6 +158,7 @@ impl Sheet {
         }
         let tabs = (column - last.replace(column).unwrap_or(0)) as usize;
         let _ = write!(line, "{}{cell}", "\t".repeat(tabs));
+        self.repeats.extend((row < last_row).then(|| ((row + 1, column), (cell, last_row))));
         Ok(())
     }
 

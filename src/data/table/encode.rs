@@ -6,7 +6,7 @@ use super::cell::{Cell, name_of};
 use super::column::{FEW_VALUES, Kind};
 use super::rows::Row;
 use super::{Profiled, Use, decimal};
-use crate::data::examples::{Examples, Shape, Values};
+use crate::data::examples::{Examples, Shape, Stored, Values};
 use crate::error::{Result, bad_input, require};
 
 /// How examples are made of a table's columns.
@@ -38,19 +38,6 @@ impl Use {
         }
     }
 }
-
-trait Stored: Copy + Into<f64> {
-    fn of(number: f64) -> Self;
-}
-
-macro_rules! stored {
-    ($($kind:ty),*) => {$(impl Stored for $kind {
-        fn of(number: f64) -> Self {
-            number as Self
-        }
-    })*};
-}
-stored!(u8, f32, f64);
 
 impl Recipe {
     /// `places` has the place in this table of each column of the training table.
@@ -126,8 +113,9 @@ impl Recipe {
 
     fn class(&self, table: &Profiled, row: &Row, label: usize) -> Result<Option<String>> {
         let text = row.cell(label);
-        if !self.has_numeric_label {
-            return Ok(category(text));
+        // As a number, 01 would be 1.
+        if !self.has_numeric_label || text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Ok((Cell::of(text) != Cell::Missing).then(|| text.into()));
         }
         match decimal::number(text, table.decimals[label])? {
             number if number.is_nan() => Ok(None),

@@ -2,17 +2,19 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::cell::Cell;
+use super::cell::{Cell, is_infinite};
 use super::column::FEW_VALUES;
 use super::label::is_label_name;
 use super::rows::{Row, Table, Text};
 use crate::error::{Result, bad_input, require};
+use crate::experiment::{ColumnName, Header};
 
 const SAMPLED_ROWS: usize = 1000;
 const SAMPLED_CELLS: usize = 100_000;
 const MOST_TITLES: usize = 50;
 
-pub(super) fn find(text: Text) -> Result<Table> {
+/// A row that has the name of the `label` is a header.
+pub(super) fn find(text: Text, given: Header, label: Option<&ColumnName>) -> Result<Table> {
     text.check_size()?;
     let (mut rows, mut cells) = (Vec::new(), 0);
     text.scan(0, |row| {
@@ -42,8 +44,11 @@ pub(super) fn find(text: Text) -> Result<Table> {
     let names = |row: &Row| row.cells().map(String::from).collect::<Vec<_>>();
     let above = first.checked_sub(1).map(|above| &rows[above]);
     let is_words = |row: &Row| row.cells().all(|cell| Cell::of(cell) == Cell::Word) && !row.cell(0).starts_with('#');
-    let (mut header, first_example, titles) = match above {
-        _ if sample.is_header(&rows[first]) => (Some(names(&rows[first])), first + 1, first),
+    let names_the_label = matches!(label, Some(ColumnName::Name(name)) if Cell::of(name) == Cell::Word && rows[first].cells().any(|cell| cell == name));
+    let has_header =
+        given == Header::Yes || (given == Header::Auto && (names_the_label || sample.is_header(&rows[first])));
+    let (mut header, first_example, titles) = match above.filter(|_| given != Header::No) {
+        _ if has_header => (Some(names(&rows[first])), first + 1, first),
         // R writes no name over its column of row names.
         Some(above) if above.len() + 1 == width && width > 2 && is_words(above) => {
             (Some([vec![String::new()], names(above)].concat()), first, first - 1)
@@ -92,6 +97,8 @@ impl<'a> Sample<'a> {
         for (cell, _) in row.cells().zip(&self.is_numeric).filter(|(_, is_numeric)| **is_numeric) {
             match Cell::of(cell) {
                 Cell::Number(number, _) => numbers.push(number),
+                // These are bad numbers, and no names.
+                Cell::Word if is_infinite(cell) || !cell.contains(char::is_alphanumeric) => {}
                 Cell::Word => words += 1,
                 Cell::Missing => {}
             }
@@ -123,11 +130,24 @@ impl<'a> Sample<'a> {
             return true;
         }
 
-        // Columns may be named by numbers: pandas counts from 0, and years or wavelengths rise.
+        // Columns may be named by numbers: pandas counts from 0, and again for a label that was joined on.
+        let counted = row.filled().zip(0u32..).take_while(|(cell, place)| cell.parse() == Ok(*place)).count();
         let counts_up =
-            numbers.len() >= 3 && numbers.iter().zip(0u32..).all(|(number, place)| *number == f64::from(place));
-        let rises = numbers.len() >= 3 && numbers.is_sorted_by(|a, b| a < b);
+            counted >= 3 && row.filled().skip(counted).all(|cell| cell == "0" || Cell::of(cell) == Cell::Word);
+        // Years and wavelengths rise or fall.
+        let is_ordered = |numbers: &[f64]| numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b);
+        let is_fraction = |cell: &&str| matches!(Cell::of(cell), Cell::Number(number, _) if number.fract() != 0.0);
+        let of_fractions = (0..self.is_numeric.len())
+            .filter(|column| 5 * below(*column).filter(is_fraction).count() > 4 * below(*column).count());
+        let wholes: Option<Vec<f64>> =
+            of_fractions.map(|column| row.cell(column).parse::<u32>().ok().map(f64::from)).collect();
+        let tops_fractions = wholes.is_some_and(|wholes| wholes.len() >= 3 && is_ordered(&wholes));
+        let rises = numbers.len() >= 3 && is_ordered(&numbers);
         let names_a_label = row.cells().enumerate().any(|(column, cell)| is_label_name(cell) && is_unique(column));
-        names_a_label || counts_up || (numbers.is_empty() && has_odd_words) || (rises && (words > 0 || has_odd_words))
+        names_a_label
+            || counts_up
+            || tops_fractions
+            || (numbers.is_empty() && has_odd_words)
+            || (rises && (words > 0 || has_odd_words))
     }
 }

@@ -24,7 +24,7 @@ use super::examples::{Examples, Part, Shape};
 use super::files::File;
 use super::libsvm;
 use crate::error::{Error, Result, bad_input, require};
-use crate::experiment::{ColumnName, Decimal, Settings};
+use crate::experiment::{ColumnName, Decimal, Header, Settings};
 
 /// The keys that are about tables.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -32,14 +32,15 @@ pub(super) struct TableSpec {
     label: Option<ColumnName>,
     drop: Vec<ColumnName>,
     keep: Vec<ColumnName>,
+    header: Header,
     sheet: Option<String>,
     decimal: Decimal,
 }
 
 impl TableSpec {
     pub fn new(settings: &Settings) -> Self {
-        let Settings { label, drop, keep, sheet, decimal, .. } = settings.clone();
-        Self { label, drop, keep, sheet, decimal }
+        let Settings { label, drop, keep, header, sheet, decimal, .. } = settings.clone();
+        Self { label, drop, keep, header, sheet, decimal }
     }
 
     pub fn refuse_for_other_data(&self) -> Result<()> {
@@ -73,8 +74,8 @@ struct Profiled {
 }
 
 impl Profiled {
-    fn new(place: String, text: Text, decimal: Decimal) -> Result<Self> {
-        let table = header::find(text)?;
+    fn new(place: String, text: Text, spec: &TableSpec) -> Result<Self> {
+        let table = header::find(text, spec.header, spec.label.as_ref())?;
         let profile = |decimals: &[Decimal]| {
             let (name, mut rows) = (|place: usize| table.header.as_ref().map(|names| &*names[place]), 0);
             let mut columns: Vec<Column> = (0..table.width).map(|place| Column::new(name(place), place)).collect();
@@ -91,7 +92,7 @@ impl Profiled {
         };
         let (mut columns, rows, passed) = profile(&vec![Decimal::Auto; table.width])?;
         require!(rows > 0, "it has no rows of examples");
-        let decimals = decimal::decide(&columns, table.text.separator, decimal);
+        let decimals = decimal::decide(&columns, table.text.separator, spec.decimal);
         // Only now is it known that 1,234 was no fraction.
         let has_thousands = |(column, decimal): (&Column, &Decimal)| {
             Mark::of_thousands(*decimal).is_some_and(|mark| column.marks[mark as usize] > 0)
@@ -148,12 +149,12 @@ pub(super) fn read(
         return libsvm::read(texts.iter().map(|(part, place, text)| (*part, &**place, &*text.text)), account);
     }
     let profile = |(part, place, text): (Part, String, Text)| {
-        Ok((part, Profiled::new(place.clone(), text, spec.decimal).map_err(|error| error.at(place))?))
+        Ok((part, Profiled::new(place.clone(), text, spec).map_err(|error| error.at(place))?))
     };
     let tables: Vec<(Part, Profiled)> = texts.into_iter().map(profile).collect::<Result<_>>()?;
     let train = &tables[0].1;
 
-    let mut uses: Vec<Use> = train.columns.iter().map(usual_use).collect();
+    let mut uses: Vec<Use> = train.columns.iter().map(|column| usual_use(column, train)).collect();
     let chosen = choose(train, spec, &mut uses);
     tell::of_columns(train, &uses, account);
     let label = chosen.map_err(|error| error.at(&train.place))?;
@@ -174,8 +175,11 @@ pub(super) fn read(
     Ok(parts)
 }
 
-fn usual_use(column: &Column) -> Use {
+fn usual_use(column: &Column, table: &Profiled) -> Use {
+    let is_aside = table.table.header.is_some() && column.name.is_empty() && 2 * column.filled() < table.rows;
     match column.kind() {
+        // Remarks and sums beside a table have no name over them.
+        _ if is_aside && column.filled() > 0 => Use::Unfit(Kind::Aside),
         kind @ (Kind::Numbers | Kind::Categories(_)) => Use::Feature(kind),
         kind => Use::Unfit(kind),
     }
@@ -188,8 +192,8 @@ fn choose(table: &Profiled, spec: &TableSpec, uses: &mut [Use]) -> Result<usize>
     for name in &spec.keep {
         let (place, most) = (find("keep", name)?, column::FEW_VALUES);
         uses[place] = match &uses[place] {
-            Use::Unfit(Kind::Identifier) => Use::Feature(Kind::Numbers),
-            Use::Unfit(_) if (1..=most).contains(&columns[place].distinct()) => {
+            Use::Unfit(Kind::Identifier | Kind::Aside) if columns[place].words == 0 => Use::Feature(Kind::Numbers),
+            _ if columns[place].words > 0 && columns[place].distinct() <= most => {
                 Use::Feature(Kind::Categories(columns[place].categories()))
             }
             Use::Unfit(_) => return Err(bad_input!("`data.keep`: {name} must have numbers, or 1 to {most} values")),
@@ -234,6 +238,8 @@ fn recipe(tables: &[(Part, &Profiled, Vec<usize>)], uses: Vec<Use>, label: usize
         4
     };
     shape.check_room_for(tables.iter().map(|(_, table, _)| table.rows).sum(), bytes_each)?;
-    let has_numeric_label = matches!(tables[0].1.columns[label].kind(), Kind::Numbers | Kind::Identifier);
+    // One word among numbers is a slip, but a word that comes again is a class.
+    let label = &tables[0].1.columns[label];
+    let has_numeric_label = label.words <= 1 && matches!(label.kind(), Kind::Numbers | Kind::Identifier);
     Ok(Recipe { uses, shape, needs_doubles, has_numeric_label, fillings: Vec::new() })
 }

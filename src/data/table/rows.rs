@@ -120,7 +120,7 @@ impl Table {
         is_remark || self.header.as_ref().is_some_and(is_header) || self.is_total(row)
     }
 
-    /// A sum under a sheet, unless the rows above say the same.
+    /// A sum under a sheet, unless other rows say the same.
     fn is_total(&self, row: &Row) -> bool {
         let first = row.filled().next().unwrap_or_default();
         let is_sum = |word: &&str| first.trim_end_matches(':').eq_ignore_ascii_case(word);
@@ -129,13 +129,14 @@ impl Table {
         first.len() > 2
             && ["total", "totals", "grand total", "sum", "mean", "average"].iter().any(is_sum)
             && is_at_end()
-            && !self.text.text[self.first_example..row.start].contains(first)
+            && self.text.text[self.first_example..].matches(first).nth(1).is_none()
     }
 
     fn check(&self, row: &Row) -> Result<()> {
         let separator = char::from(self.text.separator);
         let is_row = |line: &str| line.matches(separator).count() + 1 == self.width;
-        let swallows_rows = |cell: &str| cell.contains('\n') && cell.lines().skip(1).all(is_row) && self.width > 2;
+        let swallows_rows =
+            |cell: &str| cell.matches('\n').count() > 1 && cell.lines().skip(1).all(is_row) && self.width > 2;
         require!(
             !row.record.as_slice().contains('\n') || !row.record.iter().any(swallows_rows),
             "a quote (\") opens here and is not closed in this line"

@@ -33,6 +33,7 @@ pub(super) fn of_columns(table: &Profiled, uses: &[Use], account: &mut Account) 
             Use::Feature(_) => (Role::Feature, "numbers".into()),
             Use::Dropped => (Role::Dropped, "dropped".into()),
             Use::Unfit(Kind::Identifier) => (Role::Unfit, "an identifier".into()),
+            Use::Unfit(Kind::Aside) => (Role::Unfit, "nameless and mostly empty".into()),
             Use::Unfit(Kind::Empty) => (Role::Unfit, "empty".into()),
             Use::Unfit(_) => (Role::Unfit, "free text".into()),
         };
@@ -56,6 +57,11 @@ pub(super) fn of_columns(table: &Profiled, uses: &[Use], account: &mut Account) 
         let reasons = some_of(unused().map(|column| format!("{} ({})", column.name, column.holds)));
         notes.push(format!("Left out {}: {reasons}.", counted(count, "column")));
     }
+    let one_hot = columns.iter().zip(uses).filter(|(_, own)| matches!(own, Use::Feature(Kind::Categories(_))));
+    let one_hot = some_of(one_hot.map(|(column, own)| format!("{} ({})", column.name, own.features())));
+    notes.extend(
+        (!one_hot.is_empty()).then(|| format!("These columns have a feature for each of their values: {one_hot}.")),
+    );
     for (column, own) in columns.iter().zip(uses) {
         if let Use::Feature(Kind::Categories(all)) = own
             && let alike @ [_, ..] = &look_alikes(all)[..]
