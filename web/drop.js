@@ -83,7 +83,8 @@ async function hold(found) {
   if (size > MOST_DROPPED_MEGABYTES * 1e6) throw new Error(`it is over the limit of ${MOST_DROPPED_MEGABYTES} MB in a browser; use a part, or the desktop app`);
   const paths = found.sort(([a], [b]) => (a < b ? -1 : 1)).map(([path]) => path);
   const contents = await Promise.all(found.map(async ([, file]) => new Uint8Array(await file.arrayBuffer())));
-  const tops = [...new Set(paths.map((path) => path.split("/")[0]))];
+  // Several files are named after the one for training.
+  const tops = [...new Set(paths.map((path) => path.split("/")[0]))].sort((a, b) => Number(/train/i.test(b)) - Number(/train/i.test(a)));
   const bytes = paths.length === 1 && tops[0] === paths[0] ? contents[0] : wasm_bindgen.zipFiles(paths, contents);
   // The same files get the same address after a reload, and changed ones another.
   const stamp = bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 16777619), 2166136261) >>> 0;

@@ -75,6 +75,10 @@ impl Cache {
         results.kept(run).into_iter().for_each(|kept| self.put(&results.device.id, key, seed, kept));
     }
 
+    pub fn has(&self, device_id: &str, key: u128) -> bool {
+        self.points.contains_key(&(device_id.into(), key))
+    }
+
     pub fn put(&mut self, device_id: &str, key: u128, seed: u32, kept: Kept) {
         let rows = 1 + kept.curve.len() + kept.detail.as_ref().map_or(0, |detail| detail.probes.len() / 45);
         let seeds = self.points.entry((device_id.into(), key)).or_default();

@@ -11,7 +11,7 @@ use crate::data::{
     Account, ColumnAccount, DataSpec, HOW_TO_CHOOSE, Library, Published, Role, Samples, USUAL_SIDE, is_test_name,
 };
 use crate::error::{Error, bad_input};
-use crate::experiment::{ColumnName, Experiment, KEYS, Key, PRESETS};
+use crate::experiment::{ColumnName, Experiment, KEYS, Key, PRESETS, Settings, Size};
 use crate::fetch;
 
 /// The examples that a first sweep trains and tests on, at most, so that it takes seconds.
@@ -97,7 +97,8 @@ impl Intake {
     }
 
     /// Opens on what was dropped or picked: one source, or one with its test file.
-    pub fn receive(&mut self, paths: &[String], present: &Experiment, place: &Where) {
+    /// `is_lacking` tells whether the present experiment has failed for want of its data.
+    pub fn receive(&mut self, paths: &[String], present: &Experiment, is_lacking: bool, place: &Where) {
         // A file of images brings its labels itself.
         let is_labels = |path: &&String| paths.len() > 1 && fetch::file_name(path).contains("labels-idx");
         let (tests, others): (Vec<_>, Vec<_>) =
@@ -118,7 +119,8 @@ impl Intake {
         let is_published = |set: &Published| {
             name.eq_ignore_ascii_case(set.name) || set.files.iter().any(|file| name.starts_with(file.0))
         };
-        let is_same = name == fetch::file_name(own) || Published::named(own).is_some_and(is_published);
+        let is_like = name == fetch::file_name(own) || Published::named(own).is_some_and(is_published);
+        let is_same = source == own || (is_lacking && is_like);
         if !is_same {
             choose_source(&mut draft, source);
             draft.title = format!("Early momentum on {name}");
@@ -226,8 +228,23 @@ impl Intake {
     /// What Train opens, once the data reads.
     pub fn experiment(&self) -> Option<Experiment> {
         let look = self.look.as_ref().filter(|_| self.is_ready())?;
-        self.draft.as_ref().map(|draft| if self.suits_size { suited(draft, look) } else { draft.clone() })
+        self.draft
+            .as_ref()
+            .map(|draft| if self.suits_size { suited(draft, look) } else { fitted(draft, &look.account) })
     }
+}
+
+/// The draft, without sizes that its data cannot give.
+fn fitted(draft: &Experiment, account: &Account) -> Experiment {
+    let (mut experiment, Settings { train_size, test_size, .. }, parts) =
+        (draft.clone(), draft.settings(), account.parts);
+    let drawn = if parts.test > 0 { 0 } else { test_size.unwrap_or(Size::Percent(20.0)).of(parts.train) };
+    if train_size.is_some_and(|size| size.of(1).saturating_add(drawn) > parts.train)
+        && draft.swept("train_size").is_none()
+    {
+        set(&mut experiment, "data.train_size", "all");
+    }
+    experiment
 }
 
 /// The sweep of `quickstart` on the draft's data.

@@ -1,5 +1,6 @@
 //! Keeps long sweeps, finished or not, from one start of the app to the next.
 
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use web_time::Instant;
 use super::cache::Cache;
 use super::platform::Platform;
 use super::rescue::{Rescue, finished};
-use super::worker::{Resuming, TRAIN_ALIKE};
+use super::worker::{Preview, Resuming, TRAIN_ALIKE};
 use crate::experiment::Experiment;
 use crate::results::{Kept, Results};
 use crate::sweep::{Event, Underway};
@@ -23,12 +24,16 @@ pub struct Label {
     pub name: String,
     pub experiment: Experiment,
     pub finished: usize,
+    /// `None` if several devices trained it.
+    pub device_id: Option<String>,
     version: String,
+    /// These say what its runs are. Its settings cannot, since a file may have changed or moved.
+    grid: String,
+    keys: BTreeSet<u128>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
-    device_id: String,
     /// If there were several.
     devices: Vec<String>,
     runs: Vec<((u128, u32), Kept)>,
@@ -48,6 +53,14 @@ impl Keepsake {
     }
 }
 
+/// What is kept of the settings that were last planned.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Found {
+    Finished(usize),
+    /// They were kept, with other data or starting weights.
+    Changed,
+}
+
 pub struct Keeper {
     /// A sweep is kept once it has taken this long, and saved again as often.
     pub every: Duration,
@@ -57,8 +70,9 @@ pub struct Keeper {
     /// The last sweep that started or was recalled, and its checkpoints.
     current: Option<Experiment>,
     underway: Underway,
-    /// Its runs, if they are from several devices.
-    mixed: Option<Contents>,
+    /// The names of those whose runs have been in the cache.
+    recalled: HashSet<String>,
+    pub found: Option<Found>,
     started: Instant,
     /// Set while there is unsaved work.
     due: Option<Instant>,
@@ -73,7 +87,8 @@ impl Keeper {
             platform,
             current: None,
             underway: Underway::default(),
-            mixed: None,
+            recalled: HashSet::new(),
+            found: None,
             started: Instant::now(),
             due: None,
         }
@@ -82,10 +97,6 @@ impl Keeper {
     /// The kept sweeps whose runs this version can go on from.
     pub fn usable(&self) -> impl Iterator<Item = &Label> {
         self.labels.iter().filter(|label| TRAIN_ALIKE.contains(&&*label.version))
-    }
-
-    pub fn label_of(&self, experiment: &Experiment) -> Option<&Label> {
-        self.usable().find(|label| label.experiment.trains_like(experiment))
     }
 
     pub fn trouble(&self) -> Option<String> {
@@ -98,23 +109,46 @@ impl Keeper {
         self.current.as_ref().is_some_and(|current| current.trains_like(experiment))
     }
 
-    /// Reads what is kept of these settings into the cache. What several devices trained is returned instead.
-    pub(super) fn recall(&mut self, experiment: &Experiment, cache: &mut Cache) -> Option<Rescue> {
-        let label = self.label_of(experiment).filter(|_| !self.is_current(experiment));
-        let text = label.and_then(|label| self.platform.recall(&label.name));
-        if let Some(contents) = text.and_then(|text| serde_json::from_str::<Contents>(text.split_once('\n')?.1).ok()) {
-            (self.current, self.underway, self.mixed) = (Some(experiment.clone()), contents.underway.clone(), None);
-            match contents.devices.is_empty() {
-                true => contents
-                    .runs
-                    .into_iter()
-                    .for_each(|((key, seed), kept)| cache.put(&contents.device_id, key, seed, kept)),
-                false => self.mixed = Some(contents),
+    /// Reads into the cache what is kept of a planned sweep's runs. If that is news, the sweep is to be asked for again,
+    /// with the runs that several devices trained, if there are any.
+    pub(super) fn recall(
+        &mut self,
+        experiment: &Experiment,
+        plan: &Preview,
+        cache: &mut Cache,
+    ) -> Option<Option<Rescue>> {
+        let device = &plan.device.id;
+        let is_own =
+            |label: &Label| label.grid == plan.grid && label.device_id.as_ref().is_none_or(|own| own == device);
+        let finished =
+            self.usable().filter(|label| is_own(label)).map(|label| label.finished.min(experiment.runs())).max();
+        let is_changed = |label: &Label| label.grid != plan.grid && label.experiment.trains_like(experiment);
+        let changed = self.usable().any(is_changed).then_some(Found::Changed);
+        self.found = finished.map(Found::Finished).or(changed);
+
+        let has_checkpoints = self.is_current(experiment) && self.underway.is_for(&plan.grid, device);
+        let is_news = |label: &&Label| {
+            let mut shared =
+                plan.keys.iter().filter(|key| label.keys.contains(key) && label.device_id.as_ref() == Some(device));
+            let is_unfinished = label.finished < label.experiment.runs();
+            shared.any(|key| !self.recalled.contains(&label.name) || !cache.has(device, *key))
+                || (is_own(label) && (label.device_id.is_none() || (is_unfinished && !has_checkpoints)))
+        };
+        let (news, mut rescue): (Vec<Label>, _) = (self.usable().filter(is_news).cloned().collect(), None);
+        for label in news.iter().rev() {
+            self.recalled.insert(label.name.clone());
+            let text = self.platform.recall(&label.name);
+            let contents = text.and_then(|text| serde_json::from_str(text.split_once('\n')?.1).ok());
+            let Some(Contents { devices, runs, underway }) = contents else { continue };
+            if is_own(label) && !has_checkpoints {
+                (self.current, self.underway) = (Some(experiment.clone()), underway);
+            }
+            match devices.first().map(|first| format!("Some of these runs are from the {first}.")) {
+                Some(note) => rescue = Some(Rescue { runs: runs.into_iter().collect(), devices, note }),
+                None => runs.into_iter().for_each(|((key, seed), kept)| cache.put(device, key, seed, kept)),
             }
         }
-        let Contents { devices, runs, .. } = self.mixed.as_ref().filter(|_| self.is_current(experiment))?;
-        let note = format!("Some of these runs are from the {}.", devices[0]);
-        Some(Rescue { runs: runs.iter().cloned().collect(), devices: devices.clone(), note })
+        (!news.is_empty()).then_some(rescue)
     }
 
     /// With `any_device`, runs go on from the checkpoints of another.
@@ -124,8 +158,8 @@ impl Keeper {
     }
 
     pub(super) fn begin(&mut self, Results { outline, device, .. }: &Results) {
-        if !self.is_current(&outline.experiment) || !self.underway.is_for(outline, &device.id) {
-            (self.underway, self.mixed) = (Underway::new(outline), None);
+        if !self.is_current(&outline.experiment) || !self.underway.is_for(&outline.grid_hash(), &device.id) {
+            self.underway = Underway::new(outline);
             self.underway.device_id = Some(device.id.clone());
         }
         (self.current, self.started, self.due) = (Some(outline.experiment.clone()), Instant::now(), None);
@@ -150,28 +184,37 @@ impl Keeper {
 
     /// Saves the sweep that last began, if it is a long one and has new work.
     pub(super) fn save(&mut self, results: &Results) {
-        let (outline, device_id) = (&results.outline, results.device.id.clone());
-        let name = format!("{:.24}-{}-{}", outline.grid_hash(), outline.seeds, device_id.replace(':', ""));
-        let is_long = self.started.elapsed() >= self.every || self.labels.iter().any(|label| label.name == name);
-        if self.due.take().is_none() || !is_long {
+        if self.due.take().is_none() {
             return;
         }
+        let (outline, grid, devices) =
+            (&results.outline, results.outline.grid_hash(), results.outline.facts.devices.clone());
+        let device_id = devices.is_empty().then(|| results.device.id.clone());
+        let unfinished =
+            format!("{grid:.24}-{}-{}", outline.seeds, device_id.as_deref().unwrap_or("several").replace(':', ""));
+        if self.started.elapsed() < self.every && self.labels.iter().all(|label| label.name != unfinished) {
+            return;
+        }
+        // A finished sweep has a name of its own, so that no other window's unfinished one can replace it.
+        let name = if results.finished < outline.runs() { unfinished.clone() } else { format!("{unfinished}-done") };
         self.underway.forget(|run| results.outcomes.get(run).is_none_or(Option::is_some));
-        let (devices, underway) = (outline.facts.devices.clone(), self.underway.clone());
-        let contents = || Contents {
-            device_id: device_id.clone(),
-            devices: devices.clone(),
-            runs: finished(results).collect(),
-            underway: underway.clone(),
+        let contents = Contents { devices, runs: finished(results).collect(), underway: self.underway.clone() };
+        let label = Label {
+            name,
+            experiment: outline.experiment.clone(),
+            finished: results.finished,
+            device_id,
+            version: env!("CARGO_PKG_VERSION").into(),
+            grid,
+            keys: contents.runs.iter().map(|((key, _), _)| *key).collect(),
         };
-        self.mixed = (!devices.is_empty()).then(contents);
 
-        let (experiment, version) = (outline.experiment.clone(), env!("CARGO_PKG_VERSION").into());
-        let label = Label { name, experiment, finished: results.finished, version };
-        self.labels.retain(|other| other.name != label.name);
+        self.labels.retain(|other| other.name != label.name && other.name != unfinished);
         self.labels.insert(0, label.clone());
-        let oldest = self.labels.split_off(self.labels.len().min(MOST_KEPT));
-        self.platform
-            .keep(Keepsake { label, contents: contents() }, oldest.into_iter().map(|label| label.name).collect());
+        self.recalled.insert(label.name.clone());
+        self.found = Some(Found::Finished(label.finished));
+        let oldest = self.labels.split_off(self.labels.len().min(MOST_KEPT)).into_iter().map(|label| label.name);
+        let dropped = oldest.chain((label.name != unfinished).then_some(unfinished)).collect();
+        self.platform.keep(Keepsake { label, contents }, dropped);
     }
 }

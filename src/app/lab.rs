@@ -61,6 +61,8 @@ pub struct Lab {
     shelf: Shelf,
     /// Whether the last request left out the runs in the cache.
     uses_cache: bool,
+    /// Its budget, until kept runs have been looked for.
+    unrecalled: Option<Option<f64>>,
     /// The sweep under way, until it has numbers to show.
     incoming: Option<Results>,
     /// Whether `results` belong to the present settings.
@@ -100,6 +102,7 @@ impl Lab {
             has_stored: false,
             shelf: Shelf::default(),
             uses_cache: false,
+            unrecalled: None,
             incoming: None,
             is_current: false,
             work: None,
@@ -126,7 +129,7 @@ impl Lab {
             self.history.record(before);
         }
 
-        (self.experiment, self.is_held, self.preview) = (experiment, is_held, None);
+        (self.experiment, self.is_held, self.preview, self.settled.1) = (experiment, is_held, None, self.place.clone());
         self.show(None);
         self.follow_settings();
     }
@@ -169,7 +172,7 @@ impl Lab {
     fn follow_settings(&mut self) {
         self.keep();
         (self.work, self.obstacle, self.is_recomputing, self.has_stored) = (None, None, false, false);
-        (self.lacks, self.download) = (self.place.library.lacks(&self.experiment), None);
+        (self.lacks, self.download, self.keeper.found) = (self.place.library.lacks(&self.experiment), None, None);
         if let Some(stored) = self.shelf.find(&self.experiment) {
             self.show_stored(stored, ONLY_PLAN);
         } else if let Some(preset) = self.shelf.preset(&self.experiment) {
@@ -191,6 +194,14 @@ impl Lab {
         self.show(Some(results));
         (self.status, self.has_stored) = (Status::Done, true);
         if self.is_wary && is_long_to_plan(&self.experiment) { self.runner.stop() } else { self.request_afresh(budget) }
+    }
+
+    /// Has the next sweep run on the device with this id, unless the last was planned for it anyway.
+    pub(super) fn prefer_device(&mut self, id: &str) {
+        if self.preview.as_ref().is_some_and(|preview| preview.device.id != id) {
+            self.place.device = id.parse().unwrap_or_default();
+            self.pace = Pace::default();
+        }
     }
 
     /// Goes back from a recomputation.
@@ -218,27 +229,42 @@ impl Lab {
     }
 
     fn request_sweep(&mut self, budget: Option<f64>) {
+        self.request_with(budget, None);
+        self.unrecalled = Some(budget);
+    }
+
+    fn request_with(&mut self, budget: Option<f64>, rescue: Option<Rescue>) {
         self.keep();
-        let rescue = self.keeper.recall(&self.experiment, &mut self.cache);
         let known = rescue.as_ref().map_or_else(|| self.cache.known(), Rescue::known);
-        let resuming = self.keeper.resuming(&self.experiment, rescue.is_some());
+        let resuming = self.keeper.resuming(&self.settled.0, rescue.is_some());
         self.request(Task::Sweep { known, budget, hand: None, resuming });
         (self.uses_cache, self.rescue) = (true, rescue);
     }
 
     /// Only what is kept of an earlier recomputation is not trained again.
     fn request_afresh(&mut self, budget: Option<f64>) {
-        if budget.is_none() && self.keeper.label_of(&self.experiment).is_some() {
-            return self.request_sweep(None);
-        }
         let resuming = Resuming { underway: None, every: Some(self.keeper.every) };
         self.request(Task::Sweep { known: Known::default(), budget, hand: None, resuming });
-        self.uses_cache = false;
+        (self.uses_cache, self.unrecalled) = (false, budget.is_none().then_some(None));
     }
 
     fn request(&mut self, task: Task) {
-        self.runner.start(Request { experiment: self.experiment.clone(), task, place: self.place.clone() });
-        (self.incoming, self.rescue) = (None, None);
+        self.runner.start(Request { experiment: self.settled.0.clone(), task, place: self.settled.1.clone() });
+        (self.incoming, self.rescue, self.unrecalled) = (None, None, None);
+    }
+
+    /// Only its plan tells which kept runs a sweep has. Returns whether it was asked for again, without those.
+    fn recall(&mut self, message: &Message) -> bool {
+        let plan = match (message, self.unrecalled) {
+            (Ok(Report::Planned(plan)), Some(_)) => plan,
+            (Ok(Report::Event(Event::Started { outline, device })), Some(_)) => &Preview::new(outline, device),
+            _ => return false,
+        };
+        let budget = self.unrecalled.take().flatten();
+        let Some(rescue) = self.keeper.recall(&self.settled.0, plan, &mut self.cache) else { return false };
+        self.request_with(budget, rescue);
+        self.runner.set_paused(self.status == Status::Paused);
+        true
     }
 
     /// Saves what is new of a long sweep.
@@ -315,7 +341,12 @@ impl Lab {
         let (has_news, has_whole_seed) =
             (!messages.is_empty(), |lab: &Self| lab.current().is_some_and(|results| results.has_finished(0)));
         let had_whole_seed = has_whole_seed(self);
-        messages.into_iter().for_each(|message| self.take_in(message));
+        for message in messages {
+            if self.recall(&message) {
+                break;
+            }
+            self.take_in(message);
+        }
         if self.keeper.is_due() {
             self.keep();
         }

@@ -35,7 +35,7 @@ pub use self::crew::Crew;
 pub use self::drawn::Drawn;
 pub use self::exporter::{Export, Exporter};
 pub use self::intake::{Intake, Look};
-pub use self::keeper::{Keeper, Keepsake};
+pub use self::keeper::{Found, Keeper, Keepsake};
 pub use self::lab::Lab;
 pub use self::platform::{Picture, Platform};
 use self::share::Share;
@@ -131,7 +131,8 @@ impl App {
     /// Shows how some files read, before anything is trained on them.
     pub fn receive(&mut self, paths: &[String]) {
         (self.exporter.is_open, self.share.is_open) = (false, false);
-        self.intake.receive(paths, &self.lab.experiment, &self.lab.place);
+        let is_lacking = self.lacks_data() || self.lab.obstacle.is_some() || !self.lab.lacks.is_empty();
+        self.intake.receive(paths, &self.lab.experiment, is_lacking, &self.lab.place);
     }
 
     /// Turns to the data that was looked at, if it reads.

@@ -1,5 +1,6 @@
 //! What the app says about a sweep, on its canvas and as HTML alike.
 
+use super::keeper::Found;
 use super::marks::readings;
 use super::pace::in_words;
 use super::{App, Page, Status};
@@ -13,7 +14,7 @@ pub fn headline(app: &App) -> (String, String) {
     let time =
         |before: &str, after: &str| lab.expected_time().map_or(String::new(), |time| format!("{before}{time}{after}"));
     let finding = app.viewer.finding.as_ref().filter(|_| !lab.hides_verdict);
-    let kept = lab.keeper.label_of(lab.settled()).map(|label| label.finished);
+
     match (&lab.status, &lab.verdict) {
         _ if let Some(download) = &lab.download => {
             let total = download.total.map_or(String::new(), |total| format!(" of {:.1}", total as f64 / 1e6));
@@ -23,7 +24,12 @@ pub fn headline(app: &App) -> (String, String) {
             format!("Press Run to download {download}, and train."),
             "It is checked, and kept for the next time.".into(),
         ),
-        (Status::Waiting, _) if let Some(finished) = kept => (
+        (Status::Waiting, _) if lab.keeper.found == Some(Found::Changed) => (
+            "Press Run to train these settings.".into(),
+            "Their data has changed since they were kept, so they start again.".to_owned()
+                + &time(" It should take ", "."),
+        ),
+        (Status::Waiting, _) if let Some(Found::Finished(finished)) = lab.keeper.found => (
             "Press Run to carry on.".into(),
             format!(
                 "This sweep was kept, with {finished} of its {} runs finished.{}",
@@ -83,12 +89,14 @@ pub fn intake(app: &App) -> (String, Vec<String>) {
     };
     let (name, account) = (intake.draft.as_ref().map(super::offers::source_name).unwrap_or_default(), &look.account);
     let classes = crate::error::some_of(account.classes.iter().map(|(name, count)| format!("{name:.40} ({count})")));
+    let test = intake.draft.as_ref().and_then(|draft| draft.settings().test_source.as_deref());
+    let test = test.map(|file| format!("The test examples are those of {}.", crate::fetch::shown(file)));
     match look.problem {
         _ if intake.is_reading => (format!("Reading {name}…"), account.notes.clone()),
         Some(_) => (name, account.notes.clone()),
         None => (
             format!("{name}: {}.", account.size()),
-            [vec![format!("Classes: {classes}.")], account.notes.clone()].concat(),
+            [vec![format!("Classes: {classes}.")], test.into_iter().collect(), account.notes.clone()].concat(),
         ),
     }
 }

@@ -115,7 +115,8 @@ pub enum Report {
 pub struct Preview {
     pub facts: Facts,
     pub samples: Samples,
-    device: DeviceInfo,
+    pub(super) device: DeviceInfo,
+    pub(super) grid: String,
     /// Of its grid points.
     pub(super) keys: Vec<u128>,
     pub(super) steps_planned: u64,
@@ -128,6 +129,7 @@ impl Preview {
             facts: outline.facts.clone(),
             samples: outline.samples.clone(),
             device: device.clone(),
+            grid: outline.grid_hash(),
             keys,
             steps_planned: outline.steps_planned,
         }

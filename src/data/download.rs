@@ -86,7 +86,7 @@ fn receive(address: &str, most: u64, checksum: Checksum, part: &Path, watch: Wat
     let name = fetch::file_name(address);
     tell(watch, Downloaded { file: name.to_string(), bytes: 0, total: None })?;
     fetch::stream(address, most, |chunk, total| {
-        format.get_or_insert_with(|| Format::of(chunk));
+        format = format.or_else(|| (!chunk.is_empty()).then(|| Format::of(chunk)));
         match checksum {
             Checksum::Sha256(_) => sha256.update(chunk),
             Checksum::Md5(_) => md5.update(chunk),

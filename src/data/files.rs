@@ -212,6 +212,6 @@ fn check_start(bytes: &[u8]) -> Result<()> {
 }
 
 /// Files that operating systems leave in folders and archives.
-fn is_hidden(name: &str) -> bool {
+pub(super) fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name.starts_with("~$") || matches!(name, "__MACOSX" | "Thumbs.db" | "desktop.ini")
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Published;
+use super::files::is_hidden;
 use crate::experiment::Experiment;
 use crate::fetch;
 
@@ -31,7 +32,10 @@ pub struct Downloaded {
 
 impl Library {
     fn own_copy(&self, name: &str) -> Option<PathBuf> {
-        let has_files = |folder: &PathBuf| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        let has_files = |folder: &PathBuf| {
+            let mut entries = folder.read_dir().into_iter().flatten().flatten();
+            entries.any(|entry| !is_hidden(&entry.file_name().to_string_lossy()))
+        };
         self.data_dir.as_ref().map(|folder| folder.join(name)).filter(has_files)
     }
 

@@ -11,7 +11,7 @@ use super::join::join;
 use super::scale::scale;
 use super::source::Held;
 use super::table::{self, TableSpec};
-use super::{Account, Dataset, Inputs, Library, Parts, generated, pixels, source};
+use super::{Account, Dataset, Inputs, Library, Parts, Published, generated, pixels, source};
 use crate::error::{Result, bad_input, require, some_of};
 use crate::experiment::{GENERATED_SOURCES, Scale, Settings};
 use crate::limits;
@@ -137,7 +137,14 @@ impl DataSpec {
                 .map(|examples| [(part, Held::Examples(examples))].into()),
             false => source::read(name, self.side, library, account),
         };
-        let held = held.map_err(|error| error.at(&place))?;
+        let copy = Published::named(name).zip(library).and_then(|(published, library)| library.find(published));
+        let held =
+            held.map_err(|error| copy.iter().fold(error, |error, folder| error.at(folder.display())).at(&place))?;
+        if copy.is_some() && held.len() == 1 && name != "notmnist" {
+            account.notes.push(format!(
+                "This copy of {name} has only one of the published parts, and is split like any other data."
+            ));
+        }
         let (is_alone, found) = (held.len() == 1, some_of(held.keys().map(|part| part.word())));
         require!(is_alone || held.contains_key(&part), "{place}: it has no {} part, only these: {found}", part.word());
         Ok(held.into_iter().map(|(own, held)| (if is_alone { part } else { own }, (place.clone(), held))).collect())

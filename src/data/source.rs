@@ -43,7 +43,7 @@ pub(super) fn read(
 
     // The array that is missing may be a download that failed.
     let beside_a_page = |error: Error| match files.iter().find(|file| matches!(file.format, Format::Other(_))) {
-        Some(File { path, format: Format::Other(what), .. }) => bad_input!("{error}; {path} is {what}"),
+        Some(File { path, format: Format::Other(what), .. }) => bad_input!("{path} is {what}. Without it: {error}"),
         _ => error,
     };
 
@@ -146,6 +146,7 @@ fn open(source: &str, library: Option<&Library>) -> Result<Vec<File>> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let labels = name.replace("images", "labels").replace("idx3", "idx1");
         require!(labels != name, "give the IDX file of images (such as train-images-idx3-ubyte) or its folder");
+        require!(!fetch::is_dropped(source), "give it together with its labels, {labels}");
         let plain = labels.trim_end_matches(".gz");
         let mut candidates =
             [plain.to_owned(), format!("{plain}.gz")].into_iter().map(|name| path.with_file_name(name));

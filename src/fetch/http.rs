@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::sync::{Mutex, PoisonError, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result, bad_input, require};
 use crate::limits;
@@ -28,6 +28,7 @@ pub(super) fn download(address: &str) -> Result<Vec<u8>> {
 }
 
 /// Gives `take` each piece of a file of at most so many bytes, with its whole size if the server says it.
+/// While nothing comes it gives empty ones, so that `take` can stop it.
 pub(crate) fn stream(address: &str, most: u64, mut take: impl FnMut(&[u8], Option<u64>) -> Result<()>) -> Result<()> {
     let url = url::Url::parse(address).map_err(|error| bad_input!("this is not a web address ({error})"))?;
     let failure = |cause: &dyn std::fmt::Display| Error::Failure(format!("it did not load ({cause})"));
@@ -51,11 +52,17 @@ pub(crate) fn stream(address: &str, most: u64, mut take: impl FnMut(&[u8], Optio
         };
         read().unwrap_or_else(|error| drop(sender.send(Err(error))));
     });
-    let mut size = 0;
+    let (mut size, mut total, mut heard) = (0, None, Instant::now());
     loop {
-        let piece = pieces.recv_timeout(LONGEST_SILENCE);
-        let (piece, total) =
-            piece.map_err(|_| failure(&format!("the server was silent for {LONGEST_SILENCE:?}")))??;
+        let Ok(next) = pieces.recv_timeout(Duration::from_millis(200)) else {
+            if heard.elapsed() > LONGEST_SILENCE {
+                return Err(failure(&format!("the server was silent for {LONGEST_SILENCE:?}")));
+            }
+            take(&[], total)?;
+            continue;
+        };
+        let piece;
+        ((piece, total), heard) = (next?, Instant::now());
         size += piece.len() as u64;
         require!(
             size.max(total.unwrap_or(0)) <= most,

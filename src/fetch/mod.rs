@@ -109,3 +109,13 @@ pub(crate) fn read(address: &str, most: u64) -> Result<Vec<u8>> {
     check(file.len())?;
     std::fs::read(address).map_err(|error| bad_input!("{error}"))
 }
+
+/// A path as people type it, or as a file manager copies it: in quotes, from `~`, or as a `file://` address.
+pub(crate) fn typed_path(text: &str) -> String {
+    let text = text.trim().trim_matches(['"', '\'']);
+    let at_home = Path::new(text).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    match text.strip_prefix(if cfg!(windows) { "file:///" } else { "file://" }) {
+        Some(path) => percent_decode_str(path).decode_utf8_lossy().into(),
+        None => at_home.map_or(text.into(), |path| path.to_string_lossy().into()),
+    }
+}

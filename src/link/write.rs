@@ -36,7 +36,9 @@ impl Link {
             if !Path::new(file).is_absolute() && (!fetch::is_dropped(file) || page.is_empty()) {
                 return fetch::path_from(page, file).unwrap_or(file.into());
             }
-            clash = clash.take().or(to_host.insert(name.clone(), file.into()).filter(|other| other != file));
+            clash = clash.take().or(to_host
+                .insert(name.clone(), fetch::shown(file).into())
+                .filter(|other| *other != fetch::shown(file)));
             name
         };
         let target = self.experiment.with_files(|file| hosted(file, self.experiment.hosted_name(file)));

@@ -67,7 +67,9 @@ impl Folder {
         }
         match journal::peek(&staging) {
             Some((heading, true)) if heading.format != journal::FORMAT => {
-                return Ok(Claim::Taken("holds an unfinished sweep of a later version of sgdem"));
+                return Ok(Claim::Taken(
+                    "holds an unfinished sweep whose journal is damaged, or is of a later version",
+                ));
             }
             Some((heading, true)) if heading.data_hash != outline.facts.data_hash => {
                 return Ok(Claim::Taken("holds an unfinished sweep on other data"));

@@ -67,35 +67,37 @@ fn write_line(file: impl Write, value: &impl Serialize) -> io::Result<()> {
     writeln!(checked.into_inner(), " {sum:08x}")
 }
 
-/// The next line and its length, unless it is damaged or there is none.
-fn read_line<T: DeserializeOwned>(file: &mut impl BufRead) -> io::Result<Option<(T, u64)>> {
+/// The next line with its length, unless it was cut short. Inside is `None` if it is damaged.
+fn read_line<T: DeserializeOwned>(file: &mut impl BufRead) -> io::Result<Option<(Option<T>, u64)>> {
     let mut line = Vec::new();
     file.read_until(b'\n', &mut line)?;
-    let whole =
+    let sound =
         line.split_last_chunk::<10>().filter(|(json, end)| **end == *format!(" {:08x}\n", crc(json)).as_bytes());
-    Ok(whole.and_then(|(json, _)| serde_json::from_slice(json).ok()).map(|value| (value, line.len() as u64)))
+    Ok(line
+        .ends_with(b"\n")
+        .then(|| (sound.and_then(|(json, _)| serde_json::from_slice(json).ok()), line.len() as u64)))
 }
 
-/// The heading of the log in a folder, and whether any work is saved with it.
+/// The heading of the log in a folder, and whether any work may be saved with it. A damaged heading has the format 0.
 pub(super) fn peek(folder: &Path) -> Option<(Heading, bool)> {
     let mut log = BufReader::new(File::open(folder.join(LOG)).ok()?);
-    let (heading, _) = read_line::<Heading>(&mut log).ok()??;
+    let heading = read_line::<Heading>(&mut log).ok()??.0.unwrap_or_default();
     let mut entries = std::iter::from_fn(|| read_line(&mut log).ok()?);
-    let has_work = heading.format != FORMAT || entries.any(|(entry, _)| !matches!(entry, Entry::Began { .. }));
+    let has_work = entries.any(|(entry, _)| !matches!(entry, Some(Entry::Began { .. })));
     Some((heading, has_work))
 }
 
 pub(super) struct Log(BufWriter<File>);
 
 impl Log {
-    /// Begins a log, or gives `read` the entries of the one that there is and cuts off what follows them.
+    /// Begins a log, or gives `read` the entries of the one that there is and cuts off a last line that is not whole.
     pub fn open(folder: &Path, heading: &Heading, mut read: impl FnMut(Entry)) -> io::Result<Self> {
         let file = File::options().read(true).write(true).create(true).truncate(false).open(folder.join(LOG))?;
         let mut reader = BufReader::new(&file);
         let mut sound = read_line::<Heading>(&mut reader)?.map_or(0, |(_, length)| length);
         while let Some((entry, length)) = read_line(&mut reader)?.filter(|_| sound > 0) {
             sound += length;
-            read(entry);
+            entry.into_iter().for_each(&mut read);
         }
         file.set_len(sound)?;
         let mut log = Self(BufWriter::new(File::options().append(true).open(folder.join(LOG))?));
@@ -131,6 +133,6 @@ pub(super) fn write_checkpoint(folder: &Path, underway: &Underway) -> io::Result
 pub(super) fn read_checkpoint(folder: &Path) -> io::Result<Option<Underway>> {
     match File::open(folder.join(CHECKPOINT)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        file => Ok(read_line(&mut BufReader::new(file?))?.map(|(underway, _)| underway)),
+        file => Ok(read_line(&mut BufReader::new(file?))?.and_then(|(underway, _)| underway)),
     }
 }

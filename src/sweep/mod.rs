@@ -98,7 +98,8 @@ impl Plan {
         let mut outline = Box::new(plan.outline.clone());
         outline.facts.notes.append(&mut notes);
 
-        let underway = options.underway.filter(|underway| underway.runs() > 0 && underway.is_for(&outline, &info.id));
+        let underway =
+            options.underway.filter(|underway| underway.runs() > 0 && underway.is_for(&outline.grid_hash(), &info.id));
         let origins = Origins::new(underway);
         let mut jobs = origins.jobs(plan, underway);
         if underway.is_some() {

@@ -42,8 +42,9 @@ impl Underway {
         Self { grid: outline.grid_hash(), ..Self::default() }
     }
 
-    pub fn is_for(&self, outline: &Outline, device_id: &str) -> bool {
-        self.device_id.as_deref().is_none_or(|own| own == device_id) && self.grid == outline.grid_hash()
+    /// `grid` is [`Outline::grid_hash`].
+    pub(crate) fn is_for(&self, grid: &str, device_id: &str) -> bool {
+        self.device_id.as_deref().is_none_or(|own| own == device_id) && self.grid == grid
     }
 
     pub fn runs(&self) -> usize {

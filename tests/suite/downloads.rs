@@ -18,6 +18,7 @@ pub fn serve() -> (String, Arc<Mutex<Vec<String>>>) {
     let (listener, asked) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<String>>>::default());
     let (address, log) = (format!("http://{}", listener.local_addr().unwrap()), asked.clone());
     std::thread::spawn(move || {
+        let mut stalled = Vec::new();
         for mut stream in listener.incoming().flatten() {
             let head: Vec<String> =
                 BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
@@ -28,11 +29,14 @@ pub fn serve() -> (String, Arc<Mutex<Vec<String>>>) {
                 "cut" => ("200 OK", TABLE.len(), &TABLE[..9]),
                 "page" => ("200 OK", 13, "<html></html>"),
                 "other" => ("200 OK", 8, &TABLE[..8]),
+                "stall" => ("200 OK", TABLE.len(), &TABLE[..9]),
                 "huge" => ("200 OK", 1 << 30, TABLE),
                 _ => ("404 Not Found", 0, ""),
             };
+            let stalls = path.starts_with("/stall");
             log.lock().unwrap().push(path);
             let _ = write!(stream, "HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}");
+            stalled.extend(stalls.then_some(stream));
         }
     });
     (address, asked)
@@ -80,6 +84,14 @@ fn only_a_whole_and_checked_file_lands_in_the_cache() {
         }
         assert!(download(&["good"], false).is_err() && files_with_content(&folder.path("cache")) == 0);
 
+        let (stalling, mut calls) = (format!("{address}/stall/"), 0);
+        let published = Published { name: "set", addresses: &[&stalling], files: &[("t.csv", checksum)], megabytes: 1 };
+        let stopped = library.download(&published, &mut |_| {
+            calls += 1;
+            if calls < 5 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        assert!(stopped.unwrap_err().to_string().contains("it was stopped"));
+
         let size = TABLE.len() as u64;
         assert_eq!(download(&["cut", "page", "moved"], true), Ok(Some((size, Some(size)))));
         assert_eq!((folder.read("cache/set/t.csv"), files_with_content(&folder.path("cache"))), (TABLE.into(), 1));
@@ -102,6 +114,7 @@ fn the_program_downloads_only_what_it_lacks_and_says_where_a_copy_goes() {
     );
     assert!(status == 1 && error.contains("Downloading notmnist") && error.contains(&wanted), "{error}");
 
+    terminal.write("empty/notmnist/.DS_Store", "");
     terminal.write("mine/notmnist/t.csv", TABLE);
     assert_eq!(run("data notmnist --data-dir mine").0, 0);
     terminal.write("cache/notmnist/notMNIST_small.tar.gz", TABLE);

@@ -154,6 +154,9 @@ fn an_unfinished_folder_is_kept_from_other_data_and_survives_damage() {
     let weights: Vec<_> = fs::read_dir(terminal.path("o/.unfinished/weights")).unwrap().flatten().collect();
     weights.iter().step_by(2).for_each(|file| fs::write(file.path(), "").unwrap());
     terminal.write("o/notes.txt", "mine");
+    terminal.write("lost/.unfinished/journal", log.replacen("format", "f0rmat", 1));
+    assert!(terminal.expect(2, &format!("{LONG} --out lost")).1.contains("whose journal is damaged"));
+    assert!(terminal.path("lost/.unfinished/journal").exists());
     terminal.expect(0, &format!("{LONG} --out o"));
     TABLES.iter().for_each(|name| {
         assert!(terminal.read(&format!("o/{name}")) == terminal.read(&format!("calm/{name}")), "{name}")
@@ -215,6 +218,12 @@ fn an_unfinished_folder_of_format_1_is_carried_on() {
     for (name, place) in [("experiment.toml", ""), ("journal", "o/.unfinished/"), ("checkpoint", "o/.unfinished/")] {
         terminal.write(&format!("{place}{name}"), fs::read(fixture.join(name)).unwrap());
     }
+    // The lines after a damaged one still count.
+    terminal.write(
+        "damaged/.unfinished/journal",
+        terminal.read("o/.unfinished/journal").replacen("\"loss\":", "\"loss\":1", 1),
+    );
+    assert!(terminal.expect(0, "run experiment.toml --device cpu --out damaged").1.contains("2 runs had finished"));
     let note = terminal.expect(0, "run experiment.toml --device cpu --out o").1;
     assert!(note.contains("3 runs had finished, and 3 go on from a checkpoint"), "{note}");
     terminal.expect(0, "run experiment.toml --device cpu --out calm");

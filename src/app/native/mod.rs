@@ -6,7 +6,7 @@ mod threads;
 
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::mpsc;
 
@@ -145,8 +145,8 @@ impl Platform for Desktop {
 
     /// Takes the next free name, so that nothing is overwritten.
     fn save(&self, folder: &str, name: &str, bytes: &[u8]) -> Result<String> {
-        let at_home = Path::new(folder).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-        let (folder, (stem, ending)) = (at_home.unwrap_or(folder.into()), name.rsplit_once('.').unwrap_or((name, "")));
+        let (folder, (stem, ending)) =
+            (PathBuf::from(fetch::typed_path(folder)), name.rsplit_once('.').unwrap_or((name, "")));
         let write = || {
             std::fs::create_dir_all(&folder)?;
             for number in 1.. {

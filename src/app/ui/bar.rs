@@ -65,6 +65,7 @@ fn menu(ui: &mut Ui, app: &mut App, width: f32) {
         "" => "To start with",
         _ => "From the paper",
     };
+    let mut device = None;
     let entries = |ui: &mut Ui| {
         let (mut picked, mut last_group) = (None::<Experiment>, "");
         let presets: Vec<_> = PRESETS.iter().map(|preset| (preset, preset.experiment())).collect();
@@ -79,7 +80,9 @@ fn menu(ui: &mut Ui, app: &mut App, width: f32) {
             let entry = entry.right_text(
                 RichText::new(format!("{} of {} runs", label.finished, label.experiment.runs())).size(12.5).weak(),
             );
-            picked = picked.or(ui.add(entry).clicked().then(|| label.experiment.clone()));
+            if ui.add(entry).clicked() {
+                (picked, device) = (Some(label.experiment.clone()), label.device_id.clone());
+            }
         }
         for (preset, experiment) in presets.into_iter().filter(|(_, experiment)| experiment.lesson.is_none()) {
             if std::mem::replace(&mut last_group, group(preset)) != last_group {
@@ -94,6 +97,7 @@ fn menu(ui: &mut Ui, app: &mut App, width: f32) {
         picked
     };
     let picked = ui.allocate_ui([width.max(20.0), 30.0].into(), |ui| list(ui, "Experiment", current, entries)).inner;
+    device.iter().for_each(|id| app.lab.prefer_device(id));
     picked.into_iter().for_each(|experiment| app.open(experiment));
 }
 

@@ -54,9 +54,7 @@ fn contents(ui: &mut Ui, app: &mut App) {
             ..Field::new("Path of the data", own.unwrap_or_default())
         };
         field.show(ui, |text| {
-            // File managers copy a path with quotes around it.
-            let path = text.trim().trim_matches(['"', '\'']);
-            (!path.is_empty()).then(|| app.receive(&[path.into()]));
+            (!text.trim().is_empty()).then(|| app.receive(&[crate::fetch::typed_path(text)]));
             Ok(())
         });
     }

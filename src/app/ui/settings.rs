@@ -186,7 +186,7 @@ pub fn data_folder(ui: &mut Ui, app: &mut App) {
     let place = &mut app.lab.place;
     let current = place.library.data_dir.as_ref().map_or(String::new(), |folder| folder.display().to_string());
     Field { hint: "The data folder", ..Field::new("Data folder", current) }.show(ui, |text| {
-        place.library.data_dir = std::path::absolute(text.trim()).ok();
+        place.library.data_dir = std::path::absolute(crate::fetch::typed_path(text)).ok();
         Ok(())
     });
     remark(

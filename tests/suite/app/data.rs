@@ -35,7 +35,7 @@ impl User {
     }
 }
 
-fn birds(rows: usize) -> String {
+pub fn birds(rows: usize) -> String {
     let row =
         |k: usize| format!("{k},{},{},{}.5\n", ["gull", "tern"][k % 2], ["east", "west"][k / 2 % 2], k % 2 * 3 + k % 5);
     format!("id,species,coast,wing\n{}", (0..rows).map(row).collect::<String>())
@@ -85,6 +85,13 @@ fn large_data_gets_settings_that_take_seconds_and_bad_data_a_message() {
     };
     assert_eq!([size(&user, "train_size"), size(&user, "test_size")], ["5000", "2000"]);
 
+    // Another file of the same name has nothing to do with that test file, nor with that size.
+    user.clicks("Train").app_mut().lab.stop();
+    folder.write("other/train.csv", birds(50).replace("species", "label"));
+    user.drops(&[folder.path("other/train.csv")]).sees("50 examples of").clicks("Choose settings for its size");
+    let settings = user.app().intake.experiment().unwrap().settings().clone();
+    assert_eq!((settings.test_source, settings.train_size, settings.seeds), (None, None, 8));
+
     (0..4).for_each(|k| folder.write(&format!("pets/{}/{k}.png", k % 2), png(200, &[200; 20_000])));
     user.drops(&[folder.path("pets")]).sees("4 examples of 64×64 pixels");
     assert_eq!([size(&user, "image_size"), size(&user, "step_size")], ["64", "0.0003"]);
@@ -94,7 +101,7 @@ fn large_data_gets_settings_that_take_seconds_and_bad_data_a_message() {
         .waits_for_the_data()
         .sees("The file is a web page");
     user.clicks("Close");
-    assert_eq!((user.app().intake.is_open, &user.app().lab.status), (false, &Status::Done));
+    assert_eq!((user.app().intake.is_open, &*user.app().lab.experiment.title), (false, "Early momentum on train.csv"));
 }
 
 #[test]

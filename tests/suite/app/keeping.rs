@@ -42,6 +42,29 @@ fn closing_the_app_keeps_a_long_sweep_whether_or_not_it_has_finished() {
 }
 
 #[test]
+fn kept_runs_go_by_their_data_and_not_by_their_settings() {
+    let (folder, table) = (Terminal::new(), |rows| super::data::birds(rows).replace("species", "label"));
+    let of = |name: &str, keys: &str| {
+        preset("quickstart", &format!("data.source={}; data.train_size=20; {keys}", folder.path(name).display()))
+    };
+    ["a.csv", "b.csv"].into_iter().for_each(|name| folder.write(name, table(50)));
+    let mut user = opens_in(&folder, &of("a.csv", ""));
+    user.app_mut().lab.keeper.every = Duration::from_millis(1);
+    user.clicks("Run").waits_until_done();
+    drop(user);
+
+    folder.write("a.csv", table(49));
+    let mut user = opens_in(&folder, &of("a.csv", ""));
+    user.waits_until(|app| app.lab.preview.is_some()).sees("Their data has changed");
+    assert_eq!(user.clicks("Run").waits_until_done().results().reused, 0);
+    drop(user);
+
+    for (keys, reused) in [("sweep.seeds=7; train.momentum=0.9", 77), ("sweep.seeds=9", 264)] {
+        assert_eq!(opens_in(&folder, &of("b.csv", keys)).clicks("Run").waits_until_done().results().reused, reused);
+    }
+}
+
+#[test]
 fn a_short_sweep_is_not_kept_and_a_failure_to_keep_is_shown() {
     let (folder, experiment) = (Terminal::new(), preset("quickstart", SMALL));
     let mut user = opens_in(&folder, &experiment);
