@@ -261,3 +261,26 @@ fn a_named_data_set_is_found_and_its_results_say_where() {
     assert!(terminal.command("run a/experiment.toml --out b").env("SGDEM_DATA", "").output().unwrap().status.success());
     assert_eq!(terminal.read("a/runs.csv"), terminal.read("b/runs.csv"));
 }
+
+#[test]
+fn images_of_mixed_sizes_and_kinds_are_read_in_their_parts() {
+    use image::ImageFormat::{Jpeg, Png};
+    let files = [
+        ("train/red/1.png", encoded(image::RgbaImage::from_pixel(9, 30, [255, 0, 0, 255].into()), Png)),
+        ("train/grey/1.jpg", encoded(image::GrayImage::from_pixel(40, 16, [128].into()), Jpeg)),
+        ("val/red/1.JPG", encoded(image::RgbImage::from_pixel(8, 8, [255, 0, 0].into()), Jpeg)),
+        ("test/grey/1.png", png(8, &[128; 96])),
+        ("test/grey/empty=.png", Vec::new()),
+        ("__MACOSX/train/red/._1.png", vec![0, 5, 22, 7]),
+        ("train/.DS_Store", vec![0, 0, 0, 1]),
+    ];
+    let data = load_one(zip(&files), "data.scale=none").unwrap();
+    assert_eq!(
+        data.account.size(),
+        "4 examples (2 for training, 1 for validation, 1 for testing) of 9×9×3 pixels, in 2 classes"
+    );
+    for (label, pixels) in examples(&data) {
+        assert_close(&pixels, &[[128.0; 3], [255.0, 0.0, 0.0]][label as usize].repeat(81), 0.01, "pixels");
+    }
+    assert_eq!(data.account.skipped, 1);
+}

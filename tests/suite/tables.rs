@@ -183,6 +183,16 @@ fn what_is_wrong_or_in_doubt_is_named() {
         ("n\tclass\n950\ta\n1.200\tb\n".into(), "", "`1.200` could have a decimal mark"),
         ("n;class\n1.250;a\n12.400;b\n".into(), "", "`1.250` could have a decimal mark"),
         (table("n,class\n", 40, |k| format!("{},{}", ["1", "2", "-", "4"][k % 4], k / 20)), "", "`-` is not a number"),
+        (
+            table("#DIV/0!,3.5,1.4,0.2,a\n", 20, |k| format!("{k}.1,3.{k},1.{k},0.{k},{}", ["a", "b"][k % 2])),
+            "",
+            "line 1: column 1",
+        ),
+        (
+            table("about 5,3.5,1.4,0.2,0\n", 20, |k| format!("{k}.1,3.{k},1.{k},0.{k},{}", k % 2)),
+            "",
+            "line 1: column 1",
+        ),
         (with_cell(&clean, (4, 0), "4,5"), "", "line 5: it has 5 cells, but the other rows have 4"),
         (clean.clone() + "4.5,1000", "", "line 32: it has 2 cells"),
         (with_cell(&clean, (20, 3), "\"Bär"), "", "line 21: a quote"),

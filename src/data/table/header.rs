@@ -126,7 +126,10 @@ impl<'a> Sample<'a> {
         let has_odd_words = 2 * votes.iter().filter(|vote| **vote).count() > votes.len();
 
         // One word may be a slip in the first example, if the row's other words come again.
-        if words == 1 && numbers.len() <= 1 && (votes.is_empty() || votes.contains(&true)) {
+        if words <= 1 && !votes.is_empty() && !votes.contains(&true) {
+            return false;
+        }
+        if words == 1 && numbers.len() <= 1 {
             return true;
         }
 
@@ -142,7 +145,9 @@ impl<'a> Sample<'a> {
         let wholes: Option<Vec<f64>> =
             of_fractions.map(|column| row.cell(column).parse::<u32>().ok().map(f64::from)).collect();
         let tops_fractions = wholes.is_some_and(|wholes| wholes.len() >= 3 && is_ordered(&wholes));
-        let rises = numbers.len() >= 3 && is_ordered(&numbers);
+        // A few measurements can be in order by chance.
+        let are_years = numbers.len() >= 3 && numbers.iter().all(|number| number.fract() == 0.0 && *number >= 100.0);
+        let rises = (are_years || numbers.len() >= 8) && is_ordered(&numbers);
         let names_a_label = row.cells().enumerate().any(|(column, cell)| is_label_name(cell) && is_unique(column));
         names_a_label
             || counts_up
