@@ -19,6 +19,7 @@ pub mod share;
 pub mod sheet;
 mod shelf;
 mod status;
+mod suit;
 mod theory;
 mod ui;
 mod viewer;

@@ -95,7 +95,7 @@ export function scratchFolder(t) {
   return folder;
 }
 
-export const sgdem = (...words) => execFileSync("cargo", ["run", "--quiet", "--", ...words], { stdio: "pipe" });
+export const sgdem = (...words) => execFileSync("cargo", ["run", "--quiet", "--", ...words], { stdio: "pipe", env: { ...process.env, SGDEM_MIRROR: "none" } });
 
 export const resultRows = (frame) =>
   frame.$$eval("#results tr", (rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));

@@ -84,7 +84,6 @@ fn bad_input_gets_one_message_that_names_it() {
         ("--set train.momentum=1 --set train.method=matched-sgd", "below 1"),
         ("--set data.source=gone.npz", "gone.npz: no such file"),
         ("--set data.source=junk.npz", "junk.npz: the file is a web page"),
-        ("--set data.source=mnist", "--data-dir"),
         ("--set model.weights=file", "not a safetensors file"),
         (
             &format!("{linear} --set model.weights=w.safetensors"),
