@@ -28,7 +28,7 @@ const drop = (page, name, bytes) =>
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
   }, [name, [...bytes]]);
 
-const sees = (page, id, text) => page.locator(`#${id}`, { hasText: text }).waitFor();
+const sees = (page, id, text) => page.locator(`#${id}`, { hasText: text }).waitFor({ state: "attached" });
 
 test("a dropped table is corrected and trained to the native numbers, and no server hears of it", async (t) => {
   const page = await open(t, ["plain=1", "autorun=0"]);
@@ -87,11 +87,10 @@ test("the whole app takes a drop, also as a single file with no network", async 
   await expectState(page, "ready");
   await page.setViewportSize({ width: 1100, height: 400 });
   await drop(page, "a.csv", Buffer.from(BIRDS.toString("latin1").replace(";art;", ";label;"), "latin1"));
-  // Train is at the foot of the dialog, once the data has been read.
-  for (let tries = 0; (await page.getAttribute("body", "data-state")) === "ready"; tries++) {
-    assert.ok(tries < 100, "Train did nothing");
-    await click(page, 230, 330);
-  }
+  await sees(page, "status", "a.csv: 60 examples of 3 features");
+  // On the title, while the dialog grows to its size, and then on Train.
+  await click(page, 230, 50);
+  await click(page, 230, 330);
   await expectState(page, "done");
   await page.waitForURL(/dropped.*a\.csv/);
 });

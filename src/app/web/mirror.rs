@@ -50,6 +50,7 @@ impl Mirror {
             (Status::Done, _) => ("done", lab.verdict.as_ref().map(ToString::to_string).unwrap_or_default()),
         };
         text.extend(lab.mishap().map(|note| format!("\n{note}")));
+        text.extend(app.intake.is_open.then(|| format!("\n{}", words::intake(app).0)));
         let device = results.map(|results| if results.device.kind == DeviceKind::Cpu { "cpu" } else { "gpu" });
         if self.state.replace((state, device, text.clone())) != self.state {
             host.show_state(state, device, &text);
