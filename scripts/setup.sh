@@ -11,7 +11,8 @@ if [ "$(uname)" = Linux ]; then
 fi
 [ -n "${CHROMIUM:-}" ] || has chromium || has chromium-browser || has google-chrome || missing+=(chromium)
 python=${PYTHON:-$([ "$(uname)" = Linux ] && echo /usr/bin/python3 || echo python3)}
-"$python" -c 'import numpy, torch' 2>/dev/null || missing+=(python3-torch python3-numpy)
+"$python" -c 'import numpy, torch, torchvision' 2>/dev/null || missing+=(python3-torch python3-torchvision python3-numpy)
+has curl || missing+=(curl ca-certificates)
 has npm || missing+=(nodejs npm)
 has git || missing+=(git)
 
@@ -22,6 +23,14 @@ if [ ${#missing[@]} -gt 0 ]; then
   [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+fi
+
+# Published weights (timm, Apache-2.0, 47 MB), which one test loads.
+weights=target/models/resnet18.a1_in1k.safetensors
+if [ ! -f $weights ]; then
+  curl --fail --silent --show-error --location --retry 3 --create-dirs --output $weights.part \
+    https://huggingface.co/timm/resnet18.a1_in1k/resolve/main/model.safetensors
+  mv $weights.part $weights
 fi
 
 [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund

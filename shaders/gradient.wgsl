@@ -1,22 +1,14 @@
-// Stores the weight gradient of all layers, for a projected step or for a gradient norm.
-// One invocation for each (run, tile of 16 weights). The chunks of an evaluation add up.
+// Stores the weight gradient of all dense layers, for a step with a projection or a trunk, or for a gradient norm.
+// One invocation for each (run, tile of 16 weights).
 
 @group(1) @binding(0) var<storage, read> runs: array<Run>;
 @group(1) @binding(1) var<storage, read> work: array<vec4f>;
 @group(1) @binding(2) var<storage, read_write> gradient: array<vec4f>;
 
-fn put(at: u32, sums: vec4f) {
-    if call.table != TRAINING && call.first + tick.value > 0u {
-        gradient[at] += sums;
-    } else {
-        gradient[at] = sums;
-    }
-}
-
 @compute @workgroup_size(GROUP_SIZE)
 fn main(invocation: Invocation) {
     let number = number_of(invocation);
-    let tiles = shape.parameters / 4u;
+    let tiles = shape.tiles;
     let run = number / tiles;
     if run >= call.runs {
         return;

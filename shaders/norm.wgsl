@@ -16,7 +16,7 @@ fn main(invocation: Invocation) {
     let group = number_of(invocation) / GROUP_SIZE;
     let run = group / shape.norm_parts;
     // Spare workgroups cannot return yet: all must reach the barrier.
-    let blocks = select(0u, shape.parameters, run < call.runs);
+    let blocks = select(0u, shape.trained, run < call.runs);
 
     var sums = vec2(0.0);
     for (var k = (group % shape.norm_parts) * GROUP_SIZE + invocation.lane; k < blocks; k += shape.norm_parts * GROUP_SIZE) {

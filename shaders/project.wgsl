@@ -13,7 +13,7 @@
 @compute @workgroup_size(GROUP_SIZE)
 fn main(invocation: Invocation) {
     let number = number_of(invocation);
-    let run = number / shape.parameters;
+    let run = number / shape.trained;
     if run >= call.runs {
         return;
     }
@@ -22,7 +22,7 @@ fn main(invocation: Invocation) {
     for (var part = 0u; part < shape.norm_parts; part++) {
         squares += norms[run * shape.norm_parts + part].x;
     }
-    let at = runs[run].slot * shape.parameters + number % shape.parameters;
+    let at = runs[run].slot * shape.parameters + number % shape.trained;
     let old = weights[at];
     var moved = gradient[at];
     var weight = old + moved;

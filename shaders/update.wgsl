@@ -9,23 +9,10 @@
 @group(1) @binding(5) var<storage, read_write> lag: array<vec4f>;
 @group(1) @binding(6) var<storage, read_write> status: Status;
 
-fn update(run: u32, rule: Rule, at: u32, slope: vec4f) {
-    let old = weights[at];
-    let moved = new_velocity(rule, at, slope + runs[run].weight_decay * old);
-    keep_velocity(rule, at, moved);
-    weights[at] = old + moved;
-    if shape.averaged != 0u {
-        lag[at] -= f32(call.first + tick.value) * moved;
-    }
-    if is_wild(old + moved) {
-        mark_diverged(run);
-    }
-}
-
 @compute @workgroup_size(GROUP_SIZE)
 fn main(invocation: Invocation) {
     let number = number_of(invocation);
-    let tiles = shape.parameters / 4u;
+    let tiles = shape.tiles;
     let run = number / tiles;
     if run >= call.runs {
         return;

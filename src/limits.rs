@@ -14,6 +14,8 @@ pub const WIDTH: usize = 1_000_000;
 pub const PARAMETERS: u64 = 100_000_000;
 /// Batch size times the widths of all layers.
 pub const BATCH_VALUES: u64 = 250_000_000;
+/// Batch size times the values of an image and of all that a ResNet makes of it.
+pub const TRUNK_VALUES: u64 = 2_000_000_000;
 pub const EXAMPLES: usize = 10_000_000;
 pub const FEATURES: usize = 4_000_000;
 pub const COLUMNS: usize = 500_000;

@@ -16,6 +16,8 @@ pub enum Purpose {
     Generated = 7,
     Twins = 8,
     Counterexample = 9,
+    Crops = 10,
+    CropPlaces = 11,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +79,12 @@ impl Stream {
 #[inline(always)]
 pub fn unit(bits: u32) -> f32 {
     (bits >> 8) as f32 / (1 << 24) as f32
+}
+
+/// Maps random bits to a standard normal number, by Box and Muller's method.
+pub fn normal(bits: [u32; 2]) -> f64 {
+    let [radius, angle] = bits.map(|bits| f64::from(unit(bits)));
+    (-2.0 * libm::log(1.0 - radius)).sqrt() * libm::cos(std::f64::consts::TAU * angle)
 }
 
 /// MurmurHash3's finaliser.

@@ -25,4 +25,7 @@ declare const BUILD: { stamp: string; megabytes: number; titles: Record<string, 
 declare function newDecoder(): {
   initSync(options: { module: BufferSource }): unknown;
   decodeTable(bytes: Uint8Array, sheet: string | undefined): unknown[];
+  imageForm: unknown;
+  decodeImage: unknown;
+  resizeImages: unknown;
 };

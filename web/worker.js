@@ -60,7 +60,19 @@ function decodeTable(module, bytes, sheet) {
   decoder.initSync({ module });
   return decoder.decodeTable(bytes, sheet);
 }
-Object.assign(self, { breathe, decodeTable, fetchFile: askForFile });
+
+/**
+ * One instance serves all images, since they come by the thousand.
+ * @param {Uint8Array<ArrayBuffer>} module That of `web/decoder/`.
+ */
+function loadCodec(module) {
+  if ("decodeImage" in self) return;
+  const decoder = newDecoder();
+  decoder.initSync({ module });
+  const { imageForm, decodeImage, resizeImages } = decoder;
+  Object.assign(self, { imageForm, decodeImage, resizeImages });
+}
+Object.assign(self, { breathe, decodeTable, loadCodec, fetchFile: askForFile });
 
 /** @param {MessageEvent<{module: WebAssembly.Module, request: string} | {isPaused: boolean} | {bytes: Uint8Array} | {reason: string}>} event */
 self.onmessage = async ({ data }) => {

@@ -16,9 +16,31 @@ struct Layer {
     activation: u32,
 }
 
+// A stage of a trunk. Its tensors are [run][row][y][x][block], each in a buffer of its own.
+struct Stage {
+    // The height, the width and the blocks of its input and of its output.
+    source: vec3u,
+    size: u32,
+    result: vec3u,
+    stride: u32,
+    // Offsets into a run's parameters: the weights as [tap][input][output block], batch norm's scales and then its shifts,
+    // and the running means and then variances.
+    weights: u32,
+    affine: u32,
+    running: u32,
+    activation: u32,
+    // Flags. The images belong to trees, not to runs.
+    reads_images: u32,
+    has_residual: u32,
+    adds: u32,
+    // How many partial sums over the pixels batch norm makes, and how many the weight gradient does.
+    norm_parts: u32,
+    gradient_parts: u32,
+}
+
 struct Shape {
     layer_count: u32,
-    // The length of one run's parameters.
+    // The length of one run's parameters, with batch norm's running statistics at their end.
     parameters: u32,
     // `work` holds `row_room` gathered rows for each tree, and from `runs_start` on, `run_length` for each run.
     row_room: u32,
@@ -32,7 +54,19 @@ struct Shape {
     norm_parts: u32,
     data_is_bytes: u32,
     page_rows: u32,
+    // The length of the parameters alone, and the tiles of 16 weights that the dense layers have at their start.
+    trained: u32,
+    tiles: u32,
+    // 1 if the pages hold only the rows of this call, in the order of their use.
+    streamed: u32,
+    augments: u32,
+    // An image's height, width and channels.
+    height: u32,
+    width: u32,
+    channels: u32,
+    // After a trunk, layer 0 has no inputs: its values are the means of the channels.
     @align(16) layers: array<Layer, 257>,
+    stages: array<Stage, 24>,
 }
 
 // One submission, which makes many ticks: steps of training, or chunks of an evaluation.
@@ -68,6 +102,7 @@ const PROBES = 7u;
 @group(0) @binding(1) var<uniform> call: Call;
 // Both are places in one table of 0, 1, 2…, chosen by dynamic offsets, so nothing is uploaded for a step.
 @group(0) @binding(2) var<uniform> tick: Number;
+// It numbers the stages too.
 @group(0) @binding(3) var<uniform> layer_number: Number;
 
 struct Invocation {

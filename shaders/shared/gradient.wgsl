@@ -8,7 +8,7 @@ struct TileGradient {
     down: u32,
 }
 
-// A run has `shape.parameters / 4` tiles. The batch is summed in the order of its rows.
+// A run has `shape.tiles` tiles. The batch is summed in the order of its rows.
 fn tile_gradient(run_number: u32, run: Run, tile: u32) -> TileGradient {
     var number = 0u;
     while number + 1u < shape.layer_count && shape.layers[number + 1u].weights <= 4u * tile {

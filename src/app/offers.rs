@@ -122,6 +122,7 @@ pub fn choose_source(experiment: &mut Experiment, name: &str) {
         ("noise", "auto"),
         ("label", "auto"),
         ("header", "auto"),
+        ("stream", "auto"),
         ("sheet", "auto"),
         ("decimal", "auto"),
     ];
@@ -150,6 +151,7 @@ pub fn model_name(experiment: &Experiment) -> String {
         _ if experiment.swept("kind").or(experiment.swept("hidden")).is_some() => "Several models".into(),
         ModelKind::Linear => network_name(experiment, &[]),
         ModelKind::Mlp => network_name(experiment, &experiment.settings().hidden),
+        ModelKind::Resnet20 | ModelKind::Resnet18 => experiment.settings().resnet_name(),
     }
 }
 

@@ -4,6 +4,8 @@ pub(crate) mod cpu;
 mod device;
 pub(crate) mod gpu;
 mod packed;
+#[cfg(test)]
+mod tests;
 mod twins;
 
 use std::sync::Arc;
@@ -24,6 +26,7 @@ pub(crate) struct Setup {
     pub data: Arc<Dataset>,
     pub model: Model,
     pub batch_size: usize,
+    pub augments: bool,
     pub projected: bool,
     pub averaged: bool,
     pub measures_gradient: bool,
@@ -40,6 +43,12 @@ impl Setup {
     pub fn copies(&self) -> usize {
         1 + usize::from(self.has_twins)
     }
+
+    /// What reading one example costs, counted in multiplications.
+    pub fn decoding_work(&self) -> u64 {
+        self.data.features as u64 * if self.data.is_streamed() { 300 } else { 10 * u64::from(self.augments) }
+    }
+
     fn counts_dead_units(&self, rows: Rows) -> bool {
         rows.set == Set::Train && self.model.relu_units() > 0
     }
@@ -59,6 +68,7 @@ pub(crate) struct Context {
 pub(crate) struct State {
     /// The number of updates made.
     pub step: u32,
+    /// With batch norm's running statistics.
     #[serde(with = "packed")]
     pub weights: Vec<f32>,
     /// Empty if the next update has no momentum.

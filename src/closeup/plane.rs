@@ -76,6 +76,7 @@ impl CloseUp {
     ) -> Result<Option<Self>> {
         let own = Plan::new(run, library)?;
         let needs = if view == View::Landscape { "a model with two parameters" } else { "data with two features" };
+        require!(!run.settings().kind.is_resnet(), "this view needs a linear model or an mlp");
         require!(Self::is_possible(view, &own.outline.facts), "this view needs two classes, and {needs}");
         let (point, (setup, context, start, _)) = (&own.outline.points[0], own.first_run());
         let is_between = !point.is_early || (2..point.steps).contains(&point.momentum_steps);

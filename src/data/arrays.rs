@@ -144,7 +144,7 @@ fn as_inputs(array: Array) -> Result<(usize, Shape, Values)> {
         Elements::Text(_) => return Err(bad_input!("the examples must be numbers, not text")),
     };
     let missing = match &values {
-        Values::Bytes(_) => None,
+        Values::Bytes(_) | Values::Pictures(_) => None,
         Values::Floats(floats) => {
             floats.iter().map(|number| f64::from(*number)).enumerate().find(|(_, x)| !x.is_finite())
         }

@@ -2,14 +2,21 @@
 
 use std::fmt;
 
+use super::Picture;
 use crate::error::{Result, require};
 use crate::limits;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ImageShape {
     pub height: usize,
     pub width: usize,
     pub channels: usize,
+}
+
+impl ImageShape {
+    pub fn pixels(self) -> usize {
+        self.height * self.width
+    }
 }
 
 /// The shape of one example. An image's features run by row, then column, then channel.
@@ -39,19 +46,28 @@ impl Shape {
 
     /// Before anything of this size is made.
     pub fn check_room_for(self, examples: usize, bytes_each: u64) -> Result<()> {
-        let advice = match self {
+        self.check_limits(examples)?;
+        let values = examples as u64 * self.features() as u64;
+        self.check_limit(examples, values, limits::DATA_VALUES, "values")?;
+        limits::check_memory(values * bytes_each, || (format!("{examples} examples of {self}"), self.advice()))
+    }
+
+    /// Those that hold for streamed data too.
+    pub fn check_limits(self, examples: usize) -> Result<()> {
+        self.check_limit(examples, examples as u64, limits::EXAMPLES as u64, "examples")?;
+        self.check_limit(examples, self.features() as u64, limits::FEATURES as u64, "features")
+    }
+
+    fn check_limit(self, examples: usize, found: u64, most: u64, what: &str) -> Result<()> {
+        require!(found <= most, "{examples} examples of {self} are over the limit of {most} {what}; {}", self.advice());
+        Ok(())
+    }
+
+    fn advice(self) -> &'static str {
+        match self {
             Self::Flat(_) => "use fewer rows or columns",
             Self::Image(_) => "set a smaller `data.image_size`, or use fewer images",
-        };
-        let values = (examples as u64).saturating_mul(self.features() as u64);
-        for (found, most, what) in [
-            (examples as u64, limits::EXAMPLES as u64, "examples"),
-            (self.features() as u64, limits::FEATURES as u64, "features"),
-            (values, limits::DATA_VALUES, "values"),
-        ] {
-            require!(found <= most, "{examples} examples of {self} are over the limit of {most} {what}; {advice}");
         }
-        limits::check_memory(values * bytes_each, || (format!("{examples} examples of {self}"), advice))
     }
 }
 
@@ -73,12 +89,14 @@ impl fmt::Display for ImageShape {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug)]
 pub(super) enum Values {
     Bytes(Vec<u8>),
     Floats(Vec<f32>),
     /// These keep their digits until they are scaled, since a column such as timestamps varies only in its last ones.
     Doubles(Vec<f64>),
+    /// One for each row of streamed bytes.
+    Pictures(Vec<Picture>),
 }
 
 impl Values {
@@ -87,6 +105,17 @@ impl Values {
             Self::Bytes(bytes) => bytes.into_iter().map(f32::from).collect(),
             Self::Floats(floats) => floats,
             Self::Doubles(doubles) => doubles.into_iter().map(|number| number as f32).collect(),
+            Self::Pictures(_) => unreachable!("they are decoded at their final size"),
+        }
+    }
+
+    /// Adds rows of the same type, as one reader gives them.
+    pub fn append(&mut self, more: Self) {
+        match (self, more) {
+            (Self::Bytes(all), Self::Bytes(more)) => all.extend(more),
+            (Self::Floats(all), Self::Floats(more)) => all.extend(more),
+            (Self::Pictures(all), Self::Pictures(more)) => all.extend(more),
+            _ => unreachable!("images have one of these types"),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Turns a file, a folder or an archive into a flat list of files, recognised by their content.
 
+use std::borrow::Cow;
 use std::io::{self, Cursor, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::examples::{Part, words};
 pub(super) use super::format::Format;
@@ -14,13 +16,44 @@ const UNCOUNTED_BYTES: u64 = 300_000_000;
 pub(super) struct File {
     /// The place inside the source, with `/` between its parts.
     pub path: String,
+    /// Empty for an image that is left on the disk.
     pub bytes: Vec<u8>,
     pub format: Format,
+    on_disk: Option<Arc<Path>>,
+}
+
+/// The bytes of a file, or where they are.
+#[derive(Clone, Debug)]
+pub(super) enum Body {
+    Held(Arc<[u8]>),
+    OnDisk(Arc<Path>),
+}
+
+impl Body {
+    pub fn read(&self) -> Result<Cow<'_, [u8]>> {
+        match self {
+            Self::Held(bytes) => Ok(Cow::Borrowed(bytes)),
+            Self::OnDisk(path) => std::fs::read(path).map(Cow::Owned).map_err(|error| bad_input!("{self}: {error}")),
+        }
+    }
+}
+
+impl std::fmt::Display for Body {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Held(_) => formatter.write_str("an image"),
+            Self::OnDisk(path) => path.display().fmt(formatter),
+        }
+    }
 }
 
 impl File {
     fn new(path: String, bytes: Vec<u8>) -> Self {
-        Self { path, format: Format::of(&bytes), bytes }
+        Self { path, format: Format::of(&bytes), bytes, on_disk: None }
+    }
+
+    pub fn into_body(self) -> (String, Body) {
+        (self.path, self.on_disk.map_or_else(|| Body::Held(self.bytes.into()), Body::OnDisk))
     }
 
     /// The part that it is named after, or else its folder is. LIBSVM's test files end in `.t`.
@@ -49,11 +82,11 @@ pub fn zip_files(files: impl IntoIterator<Item = (String, Vec<u8>)>, compresses:
 }
 
 /// The files at or under `path`, without the hidden ones.
-pub(super) fn walk(path: &Path) -> Result<Vec<walkdir::DirEntry>> {
+pub(super) fn walk(path: &Path) -> impl Iterator<Item = Result<walkdir::DirEntry>> {
     let shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_hidden(&entry.file_name().to_string_lossy());
     let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(shown);
     let files = entries.filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()));
-    files.map(|entry| entry.map_err(|error| bad_input!("{error}"))).collect()
+    files.map(|entry| entry.map_err(|error| bad_input!("{error}")))
 }
 
 /// Collects files until their total size passes the limit.
@@ -65,22 +98,35 @@ pub(super) struct Unpacker {
 impl Unpacker {
     /// Everything at `path`, sorted by name, so that a folder and an archive of it read the same.
     pub fn open(&mut self, path: &Path) -> Result<Vec<File>> {
-        let (mut files, entries) = (Vec::new(), walk(path)?);
-        let size = |entry: &walkdir::DirEntry| entry.metadata().map_or(0, |metadata| metadata.len());
-        self.check_room("its files", entries.iter().map(size).fold(0, u64::saturating_add))?;
-        for entry in entries {
+        let (mut files, mut unread) = (Vec::new(), Vec::new());
+        for entry in walk(path) {
+            let entry = entry?;
             let inside = entry.path().components().rev().take(entry.depth().max(1));
             let mut names: Vec<_> = inside.map(|name| name.as_os_str().to_string_lossy()).collect();
             names.reverse();
-            let path = names.join("/");
-            let file = std::fs::File::open(entry.path()).map_err(|error| bad_input!("{path}: {error}"))?;
-            files.push(self.read(path, size(&entry), file)?);
+            let (path, size) = (names.join("/"), entry.metadata().map_or(0, |metadata| metadata.len()));
+            // Images are read one by one when they are decoded, so a folder may hold any amount of them.
+            let mut start = Vec::new();
+            let read = std::fs::File::open(entry.path()).and_then(|file| file.take(4).read_to_end(&mut start));
+            read.map_err(|error| bad_input!("{path}: {error}"))?;
+            if Format::of(&start) == Format::Image && size <= limits::UNPACKED_BYTES {
+                files.push(File { path, bytes: Vec::new(), format: Format::Image, on_disk: Some(entry.path().into()) });
+            } else {
+                unread.push((path, size, entry));
+            }
         }
         // An archive beside loose images is the one that they came out of.
-        let is_extracted =
-            files.iter().filter(|file| file.format == Format::Image && file.path.contains('/')).count() > 1;
-        let (packed, mut files): (Vec<File>, Vec<File>) =
-            files.into_iter().partition(|file| !is_extracted || file.path.ends_with(".npz"));
+        let is_extracted = files.iter().filter(|file| file.path.contains('/')).count() > 1;
+        for (path, ..) in unread.extract_if(.., |(path, ..)| is_extracted && is_archive_name(path)) {
+            files.push(File { path, bytes: Vec::new(), format: Format::Other("an archive"), on_disk: None });
+        }
+        self.check_room("its files", unread.iter().map(|(_, size, _)| *size).fold(0, u64::saturating_add))?;
+        let mut packed = Vec::new();
+        for (path, size, entry) in unread {
+            let file = std::fs::File::open(entry.path()).map_err(|error| bad_input!("{path}: {error}"))?;
+            let list = if !is_extracted || path.ends_with(".npz") { &mut packed } else { &mut files };
+            list.push(self.read(path, size, file)?);
+        }
         files.append(&mut self.unpack(packed)?);
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
@@ -197,6 +243,11 @@ impl Unpacker {
         );
         limits::check_memory(all, || ("the files".into(), "use a part of them"))
     }
+}
+
+/// ImageNet's lie beside what came out of them, and are far too large to read only to skip them.
+fn is_archive_name(path: &str) -> bool {
+    [".tar", ".tar.gz", ".tgz", ".zip"].iter().any(|ending| path.ends_with(ending))
 }
 
 /// Refuses a huge file by its start, where that is enough.

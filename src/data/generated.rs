@@ -1,10 +1,10 @@
 //! Data that is made from a formula: the same examples on every machine, of which each seed draws its own sets.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use super::examples::{Examples, Shape, Values};
 use crate::error::{Result, require};
-use crate::random::{Purpose, Stream, unit};
+use crate::random::{Purpose, Stream, normal, unit};
 
 const EXAMPLES: u32 = 20_000;
 
@@ -15,14 +15,17 @@ struct Draws {
 }
 
 impl Draws {
-    fn pair(&mut self) -> [f64; 2] {
+    fn bits(&mut self) -> [u32; 2] {
         self.count += 1;
-        Stream::new(0, Purpose::Generated).at(self.row, self.count).map(|bits| unit(bits).into())
+        Stream::new(0, Purpose::Generated).at(self.row, self.count)
+    }
+
+    fn pair(&mut self) -> [f64; 2] {
+        self.bits().map(|bits| unit(bits).into())
     }
 
     fn normal(&mut self) -> f64 {
-        let [radius, angle] = self.pair();
-        (-2.0 * libm::log(1.0 - radius)).sqrt() * libm::cos(TAU * angle)
+        normal(self.bits())
     }
 }
 

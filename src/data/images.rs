@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use image::{DynamicImage, GenericImageView};
-
 use super::account::Account;
+use super::codec::{self, Form};
 use super::examples::{Examples, ImageShape, Part, Shape, Values};
-use super::files::{File, Format};
-use super::pixels;
+use super::files::{Body, File, Format};
+use super::{Picture, load_codec, threads};
 use crate::error::{Result, bad_input, counted, require, some_of};
 use crate::experiment::ColumnName;
 
@@ -23,106 +22,146 @@ pub(super) enum Side {
     Small,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ImageSpec {
+    pub side: Side,
+    /// Images are streamed if they have more values than this, or do not fit. `None` holds them or fails.
+    pub most_held: Option<u64>,
+}
+
+/// With its path inside the source.
+type Image = (String, Body);
+
+/// Images that are decoded together, between two additions to the rest.
+const DECODED_AT_ONCE: usize = 256;
+
 /// Reads `class/image` or `part/class/image`, under any number of enclosing folders.
-pub(super) fn read(files: &[File], side: Side, account: &mut Account) -> Result<BTreeMap<Part, Examples>> {
-    let depth = |file: &File| file.path.matches('/').count();
-    let (images, others): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| file.format == Format::Image);
-    let mut depths = BTreeMap::new();
-    images.iter().for_each(|file| *depths.entry(depth(file)).or_insert(0) += 1);
-    let usual_depth = depths.into_iter().max_by_key(|(_, count)| *count).map_or(0, |(depth, _)| depth);
-    require!(usual_depth > 0, "the images must be in a folder for each class");
+pub(super) fn read(files: Vec<File>, spec: ImageSpec, account: &mut Account) -> Result<BTreeMap<Part, Examples>> {
+    let (images, mut skipped) = sort_out(files)?;
+    load_codec()?;
+    let form = choose_form(&images, spec.side, account)?;
+    let [height, width, channels, depth] = form;
+    let shape = Shape::Image(ImageShape { height, width, channels });
+    let is_streamed = is_streamed(shape, images.len(), depth, spec, account)?;
 
-    let side = choose_side(images.iter().filter(|file| depth(file) == usual_depth).copied(), side, account)?;
-    let mut skipped: Vec<&str> = others.iter().map(|file| file.path.as_str()).collect();
-    let mut parents = BTreeSet::new();
-    let mut decoded: Vec<(&File, DynamicImage)> = Vec::new();
-    for &file in &images {
-        require!(depth(file) <= usual_depth, "{} is nested deeper than the other images; move it up", file.path);
-        let Some(mut image) = pixels::decode(&file.bytes).filter(|_| depth(file) == usual_depth) else {
-            skipped.push(&file.path);
-            continue;
-        };
-        if let Some(side) = side.filter(|side| image.dimensions() != (*side as u32, *side as u32)) {
-            image = pixels::square(&image, side);
-        }
-        parents.insert(folders(file).0);
-        decoded.push((file, image));
-    }
-    require!(!decoded.is_empty(), "none of the images can be decoded: {}", some_of(&skipped));
-
-    let classes: BTreeSet<&str> = decoded.iter().map(|(file, _)| folders(file).1).collect();
-    require!(
-        !classes.iter().all(|class| Part::named_in(class).is_some()),
-        "the images lie straight in {}; put them in a folder for each class, such as train/cat/",
-        some_of(&classes)
-    );
-    let mut part_of = BTreeMap::new();
-    for parent in &parents {
-        let part = if parents.len() == 1 { Some(Part::Train) } else { Part::named_in(parent) };
-        let part = part.filter(|part| !part_of.values().any(|other| other == part)).ok_or_else(|| {
-            bad_input!("there are class folders in {}; name those train, val and test, or pick one", some_of(&parents))
-        })?;
-        part_of.insert(*parent, part);
-    }
-
-    let mut parts = BTreeMap::new();
-    let colour = decoded.iter().any(|(_, image)| image.color().has_color());
-    let shape = shape_of(&decoded[0].1, colour);
-
-    let is_deep = decoded.iter().any(|(_, image)| pixels::has_16_bits(image));
-    for (file, image) in decoded {
-        let (parent, class) = folders(file);
-        let values = if is_deep { Values::Floats(Vec::new()) } else { Values::Bytes(Vec::new()) };
-        let part = parts.entry(part_of[parent]).or_insert(Examples { shape, values, labels: Vec::new() });
-        part.labels.push(class.into());
-        if let Values::Bytes(bytes) = &mut part.values {
-            bytes.extend(if colour { image.into_rgb8().into_raw() } else { image.into_luma8().into_raw() });
-        } else if let Values::Floats(floats) = &mut part.values {
-            let deep = if colour { image.into_rgb16().into_raw() } else { image.into_luma16().into_raw() };
-            floats.extend(deep.into_iter().map(f32::from));
+    let no_values = || match (is_streamed, depth) {
+        (true, _) => Values::Pictures(Vec::new()),
+        (_, 1) => Values::Bytes(Vec::new()),
+        _ => Values::Floats(Vec::new()),
+    };
+    let decode = |(_, body): &Image| {
+        Ok(codec::decode(&body.read()?, form).map(|pixels| match (is_streamed, depth) {
+            (true, _) => Values::Pictures(vec![Picture::new(&pixels, channels, Some(body.clone()))]),
+            (_, 1) => Values::Bytes(pixels),
+            _ => Values::Floats(pixels.as_chunks().0.iter().map(|value| u16::from_ne_bytes(*value).into()).collect()),
+        }))
+    };
+    let mut parents: BTreeMap<&str, Examples> = BTreeMap::new();
+    for some in images.chunks(DECODED_AT_ONCE) {
+        for ((path, _), decoded) in some.iter().zip(threads::map::<_, Result<_>>(some, decode)) {
+            let Some(values) = decoded? else {
+                skipped.push(path.clone());
+                continue;
+            };
+            let (parent, class) = folders(path);
+            let own = parents.entry(parent).or_insert(Examples { shape, values: no_values(), labels: Vec::new() });
+            own.labels.push(class.into());
+            own.values.append(values);
         }
     }
+    require!(!parents.is_empty(), "none of the images can be decoded: {}", some_of(&skipped));
+
     let (count, names) = (skipped.len(), some_of(skipped));
     account.skip(
         count,
         format!("Skipped {} (damaged, or no PNG or JPEG image of a class): {names}.", counted(count, "file")),
     );
     account.label = Some(ColumnName::Name("folder".into()));
-    Ok(parts)
+    name_parts(parents)
 }
 
-/// The side to resize to, if any. Only the headers are read, so that too much is refused quickly.
-fn choose_side<'a>(images: impl Iterator<Item = &'a File>, side: Side, account: &mut Account) -> Result<Option<usize>> {
-    let mut shapes: Vec<ImageShape> = images.filter_map(|file| pixels::shape(&file.bytes)).collect();
-    shapes.sort_by_key(|shape| shape.height.min(shape.width));
-    let Some(&middle) = shapes.get(shapes.len() / 2) else { return Ok(None) };
-    let is_mixed = shapes.iter().any(|shape| (shape.height, shape.width) != (middle.height, middle.width));
-    let usual = middle.height.min(middle.width).min(USUAL_SIDE);
+/// The images that are as deep in folders as most are, and the paths of all other files.
+fn sort_out(files: Vec<File>) -> Result<(Vec<Image>, Vec<String>)> {
+    let depth = |file: &File| file.path.matches('/').count();
+    let (mut images, mut others): (Vec<File>, Vec<File>) =
+        files.into_iter().partition(|file| file.format == Format::Image);
+    let mut depths = BTreeMap::new();
+    images.iter().for_each(|file| *depths.entry(depth(file)).or_insert(0) += 1);
+    let usual = depths.into_iter().max_by_key(|(_, count)| *count).map_or(0, |(depth, _)| depth);
+    require!(usual > 0, "the images must be in a folder for each class");
+    for file in images.extract_if(.., |file| depth(file) != usual) {
+        require!(depth(&file) < usual, "{} is nested deeper than the other images; move it up", file.path);
+        others.push(file);
+    }
+    Ok((images.into_iter().map(File::into_body).collect(), others.into_iter().map(|file| file.path).collect()))
+}
+
+/// What all images are converted to. It goes by their headers, so that too much is refused quickly.
+fn choose_form(images: &[Image], side: Side, account: &mut Account) -> Result<Form> {
+    let own = |(_, body): &Image| codec::form(&body.read().ok()?);
+    let forms = threads::map(images, own).into_iter().zip(images);
+    let mut forms: Vec<(Form, &Body)> = forms.filter_map(|(form, (_, body))| Some((form?, body))).collect();
+    forms.sort_by_key(|([height, width, ..], _)| *height.min(width));
+    let Some(&([height, width, ..], _)) = forms.get(forms.len() / 2) else { return Ok([1; 4]) };
+    let usual = height.min(width).min(USUAL_SIDE);
     let side = match side {
         Side::Given(side) => Some(side),
-        _ if is_mixed => {
+        _ if forms.iter().any(|(form, _)| form[..2] != [height, width]) => {
             account.notes.push(format!(
                 "The images differ in size, so each is cropped and resized to {usual}×{usual}. `data.image_size` sets that."
             ));
             Some(usual)
         }
-        Side::Small if middle.height * middle.width > USUAL_SIDE * USUAL_SIDE => Some(usual),
+        Side::Small if height * width > USUAL_SIDE * USUAL_SIDE => Some(usual),
         _ => None,
     };
-    let channels = shapes.iter().map(|shape| shape.channels).max().unwrap_or(1);
-    let [height, width] = side.map_or([middle.height, middle.width], |side| [side; 2]);
+    // A damaged image must not give the others colour or depth.
+    let is_sound = |form: Form, body: &Body| body.read().is_ok_and(|bytes| codec::decode(&bytes, form).is_some());
+    let most = |part: usize| {
+        forms.iter().find(|(form, body)| form[part] > 1 && is_sound(*form, body)).map_or(1, |(form, _)| form[part])
+    };
+    Ok([side.unwrap_or(height), side.unwrap_or(width), most(2), most(3)])
+}
+
+/// Fails if the images can be neither held nor streamed.
+fn is_streamed(shape: Shape, count: usize, depth: usize, spec: ImageSpec, account: &mut Account) -> Result<bool> {
+    require!(
+        spec.most_held != Some(0) || depth == 1,
+        "images of 16 bits cannot be streamed; set `data.stream` to auto"
+    );
     // They are held twice for a moment.
-    Shape::Image(ImageShape { height, width, channels }).check_room_for(shapes.len(), 2)?;
-    Ok(side)
+    let (room, values) = (shape.check_room_for(count, 2), count as u64 * shape.features() as u64);
+    if !spec.most_held.is_some_and(|most| depth == 1 && (values > most || room.is_err())) {
+        return room.map(|()| false);
+    }
+    shape.check_limits(count)?;
+    let megabytes = (values as f64 / 1e6).ceil();
+    account.notes.push(format!(
+        "The {count} images would take {megabytes} MB, so they are decoded as training needs them. `data.stream` sets that."
+    ));
+    Ok(true)
+}
+
+/// Takes the examples by the path above their class folders.
+fn name_parts(parents: BTreeMap<&str, Examples>) -> Result<BTreeMap<Part, Examples>> {
+    let classes: BTreeSet<&String> = parents.values().flat_map(|examples| &examples.labels).collect();
+    require!(
+        !classes.iter().all(|class| Part::named_in(class).is_some()),
+        "the images lie straight in {}; put them in a folder for each class, such as train/cat/",
+        some_of(&classes)
+    );
+    let (mut parts, is_alone, all) = (BTreeMap::new(), parents.len() == 1, some_of(parents.keys()));
+    for (parent, examples) in parents {
+        let part = if is_alone { Some(Part::Train) } else { Part::named_in(parent) };
+        let part = part.filter(|part| !parts.contains_key(part));
+        let unnamed = || bad_input!("there are class folders in {all}; name those train, val and test, or pick one");
+        parts.insert(part.ok_or_else(unnamed)?, examples);
+    }
+    Ok(parts)
 }
 
 /// The path above an image's class folder, and that folder's name.
-fn folders(file: &File) -> (&str, &str) {
-    let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+fn folders(path: &str) -> (&str, &str) {
+    let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
     folder.rsplit_once('/').unwrap_or(("", folder))
-}
-
-fn shape_of(image: &DynamicImage, colour: bool) -> Shape {
-    let (height, width) = (image.height() as usize, image.width() as usize);
-    Shape::Image(ImageShape { height, width, channels: if colour { 3 } else { 1 } })
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Parts;
 use super::examples::{Examples, Part, Shape, Values};
+use super::{ImageShape, Parts, Picture};
 use crate::error::{Result, bad_input, require};
 
 /// With only the examples of `classes`.
@@ -11,6 +11,7 @@ pub(super) fn join(parts: BTreeMap<Part, Examples>, classes: &[String]) -> Resul
     let class_of: HashMap<&String, u32> = classes.iter().zip(0..).collect();
     let shape = parts[&Part::Train].shape;
     let mut joined = match parts[&Part::Train].values {
+        _ if parts.values().any(|part| matches!(part.values, Values::Pictures(_))) => Values::Pictures(Vec::new()),
         Values::Bytes(_) => Values::Bytes(Vec::new()),
         _ if parts.values().any(|part| matches!(part.values, Values::Doubles(_))) => Values::Doubles(Vec::new()),
         _ => Values::Floats(Vec::new()),
@@ -33,6 +34,13 @@ pub(super) fn join(parts: BTreeMap<Part, Examples>, classes: &[String]) -> Resul
                 append_rows(all, more.into_iter().map(f64::from).collect(), &kept)
             }
             (Values::Doubles(all), Values::Doubles(more)) => append_rows(all, more, &kept),
+            (Values::Pictures(all), Values::Pictures(more)) => {
+                all.extend(more.into_iter().zip(&kept).filter_map(|(picture, class)| class.map(|_| picture)));
+            }
+            (Values::Pictures(all), Values::Bytes(more)) if let Shape::Image(ImageShape { channels, .. }) = shape => {
+                let rows = more.chunks(shape.features()).zip(&kept);
+                all.extend(rows.filter_map(|(pixels, class)| class.map(|_| Picture::new(pixels, channels, None))));
+            }
             _ => {
                 let word = part.word();
                 return Err(bad_input!(

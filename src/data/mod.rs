@@ -3,9 +3,14 @@
 mod account;
 mod arrays;
 mod cifar;
+#[cfg_attr(target_arch = "wasm32", path = "codec_lazily.rs")]
+mod codec;
+mod crop;
 #[cfg(not(target_arch = "wasm32"))]
 mod download;
+mod downsample;
 mod examples;
+mod feed;
 mod files;
 mod format;
 mod generated;
@@ -15,7 +20,7 @@ mod join;
 mod library;
 mod libsvm;
 mod npy;
-mod pixels;
+mod pictures;
 mod prepare;
 mod published;
 mod recent;
@@ -24,20 +29,35 @@ mod scale;
 mod source;
 mod split;
 mod table;
+mod threads;
 mod twin;
 
+use std::borrow::Cow;
+
 pub use self::account::{Account, ColumnAccount, Role};
+pub use self::crop::Crop;
 pub use self::examples::{ImageShape, is_test_name};
+pub(crate) use self::feed::Feed;
 pub use self::files::zip_files;
 pub use self::images::USUAL_SIDE;
 pub use self::library::{Downloaded, Library};
+pub use self::pictures::Picture;
 pub use self::prepare::DataSpec;
 pub use self::published::{Checksum, Published};
 pub use self::samples::Samples;
+pub use self::scale::Scaling;
 pub use self::source::zip_source;
 pub use self::split::{Entry, Rows, Set, Sizes, Split};
 pub(crate) use self::table::HOW_TO_CHOOSE;
 pub use self::twin::Changed;
+use crate::error::Result;
+
+/// Comes before any use of `codec`, which a browser has to fetch.
+fn load_codec() -> Result<()> {
+    #[cfg(target_arch = "wasm32")]
+    codec::load()?;
+    Ok(())
+}
 
 /// Examples ready to train on. The rows are the training part, then the validation part, then the test part.
 #[derive(Debug)]
@@ -56,8 +76,10 @@ pub struct Dataset {
 
 #[derive(Debug)]
 pub enum Inputs {
-    /// Images stay bytes. Feature `j` is scaled as it is gathered, to `(byte − offset[j]) · factor[j]`.
-    Bytes { bytes: Vec<u8>, offset: Vec<f32>, factor: Vec<f32> },
+    /// Images stay bytes, and are scaled as they are gathered.
+    Bytes { bytes: Vec<u8>, scaling: Scaling },
+    /// Byte images that are too many to hold. Trainers take them from a [`Feed`].
+    Streamed { pictures: Vec<Picture>, scaling: Scaling },
     /// Already scaled.
     Floats(Vec<f32>),
 }
@@ -71,18 +93,30 @@ pub struct Parts {
 }
 
 impl Dataset {
-    /// Writes the scaled features of a row to the start of `out`.
+    /// Writes the scaled features of a row to the start of `out`. A streamed image that can no longer be read gives NaN.
     #[inline(always)]
     pub fn gather(&self, row: u32, out: &mut [f32]) {
-        let span = row as usize * self.features..(row as usize + 1) * self.features;
+        let span = || row as usize * self.features..(row as usize + 1) * self.features;
         let out = &mut out[..self.features];
         match &self.inputs {
-            Inputs::Floats(values) => out.copy_from_slice(&values[span]),
-            Inputs::Bytes { bytes, offset, factor } => {
-                for (((out, byte), offset), factor) in out.iter_mut().zip(&bytes[span]).zip(offset).zip(factor) {
-                    *out = (f32::from(*byte) - offset) * factor;
-                }
-            }
+            Inputs::Floats(values) => out.copy_from_slice(&values[span()]),
+            Inputs::Bytes { bytes, scaling } => scaling.apply(&bytes[span()], out),
+            Inputs::Streamed { scaling, .. } => match self.stored_row(row) {
+                Ok(bytes) => scaling.apply(&bytes, out),
+                Err(_) => out.fill(f32::NAN),
+            },
+        }
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        matches!(self.inputs, Inputs::Streamed { .. })
+    }
+
+    /// If rows are stored as bytes.
+    pub fn scaling(&self) -> Option<&Scaling> {
+        match &self.inputs {
+            Inputs::Bytes { scaling, .. } | Inputs::Streamed { scaling, .. } => Some(scaling),
+            Inputs::Floats(_) => None,
         }
     }
 
@@ -106,6 +140,9 @@ impl Dataset {
 
     /// The largest norm of any example's features.
     pub fn largest_norm(&self) -> f64 {
+        if let (Inputs::Streamed { pictures, scaling }, Some(image)) = (&self.inputs, self.image) {
+            return pictures.iter().map(|picture| picture.squared_norm(image, scaling)).fold(0.0, f64::max).sqrt();
+        }
         // Several sums at once, since a single one would wait for each addition.
         let mut features = vec![0.0; self.features.next_multiple_of(8)];
         let squared = |row: u32| {
@@ -116,15 +153,32 @@ impl Dataset {
         (0..self.labels.len() as u32).map(squared).fold(0.0, f64::max).sqrt()
     }
 
-    /// The rows as they are held in memory, all of one length.
+    /// The rows that are held in memory, all of one length.
     pub fn stored(&self) -> &[u8] {
         match &self.inputs {
             Inputs::Bytes { bytes, .. } => bytes,
             Inputs::Floats(values) => bytemuck::cast_slice(values),
+            Inputs::Streamed { .. } => &[],
         }
     }
 
     pub fn stored_row_bytes(&self) -> usize {
-        self.stored().len() / self.labels.len()
+        self.features * if self.scaling().is_some() { 1 } else { size_of::<f32>() }
+    }
+
+    /// One row as it is stored, or as it would be if it were not streamed.
+    pub fn stored_row(&self, row: u32) -> Result<Cow<'_, [u8]>> {
+        match (&self.inputs, self.image) {
+            (Inputs::Streamed { pictures, .. }, Some(image)) => pictures[row as usize].pixels(image),
+            _ => Ok(self.identity(row).into()),
+        }
+    }
+
+    /// Bytes that two rows share if their inputs are the same.
+    fn identity(&self, row: u32) -> &[u8] {
+        match &self.inputs {
+            Inputs::Streamed { pictures, .. } => bytemuck::bytes_of(&pictures[row as usize].fingerprint),
+            _ => &self.stored()[row as usize * self.stored_row_bytes()..][..self.stored_row_bytes()],
+        }
     }
 }

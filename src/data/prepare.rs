@@ -5,16 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use sha2::{Digest, Sha256};
 
 use super::account::look_alikes;
+use super::downsample::downsample;
 use super::examples::{Examples, ImageShape, Part, Shape, Values};
-use super::images::Side;
+use super::images::{ImageSpec, Side};
 use super::join::join;
 use super::scale::scale;
 use super::source::Held;
 use super::table::{self, TableSpec};
-use super::{Account, Dataset, Inputs, Library, Parts, Published, generated, pixels, source};
+use super::{Account, Dataset, Inputs, Library, Parts, Published, Scaling, codec, generated, load_codec, source};
 use crate::error::{Result, bad_input, require, some_of};
-use crate::experiment::{GENERATED_SOURCES, Scale, Settings};
+use crate::experiment::{GENERATED_SOURCES, Scale, Settings, Switch};
 use crate::limits;
+
+/// Beside a ResNet's step decoding costs little, while other models would spend most of their time on it.
+const MOST_HELD_FOR_RESNETS: u64 = 200_000_000;
 
 /// The settings that decide a [`Dataset`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +27,7 @@ pub struct DataSpec {
     test_source: Option<String>,
     classes: Option<Vec<String>>,
     table: TableSpec,
-    side: Side,
+    images: ImageSpec,
     downsample: usize,
     scale: Scale,
     dimensions: Option<usize>,
@@ -40,6 +44,17 @@ impl DataSpec {
             "`data.dimensions` and `data.noise` are for generated sources ({}); for wrong labels, use `data.label_noise`",
             some_of(GENERATED_SOURCES)
         );
+        let can_stream = settings.downsample == 1 && settings.scale != Scale::UnitNorm;
+        require!(
+            can_stream || settings.stream != Switch::Yes,
+            "images that are downsampled or scaled to unit norm cannot be streamed; set `data.stream` to auto"
+        );
+        let most_held = match settings.stream {
+            Switch::Yes => Some(0),
+            Switch::Auto if can_stream && settings.kind.is_resnet() => Some(MOST_HELD_FOR_RESNETS),
+            Switch::Auto if can_stream => Some(limits::DATA_VALUES),
+            _ => None,
+        };
         Ok(Self {
             source,
             dimensions: settings.dimensions,
@@ -47,15 +62,18 @@ impl DataSpec {
             test_source: settings.test_source.clone(),
             classes: settings.classes.clone(),
             table: TableSpec::new(settings),
-            side: settings.image_size.map_or(Side::Stored, Side::Given),
+            images: ImageSpec { side: settings.image_size.map_or(Side::Stored, Side::Given), most_held },
             downsample: settings.downsample,
             scale: settings.scale,
         })
     }
 
     /// For a first look at a folder of images, which may be too large to hold as they are.
-    pub fn with_small_images(self) -> Self {
-        Self { side: if self.side == Side::Stored { Side::Small } else { self.side }, ..self }
+    pub fn with_small_images(mut self) -> Self {
+        if self.images.side == Side::Stored {
+            self.images.side = Side::Small;
+        }
+        self
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = &str> {
@@ -75,7 +93,7 @@ impl DataSpec {
         count_classes(&classes, &labels, parts.train, account);
         let notes = &mut account.notes;
 
-        let byte_images = matches!(values, Values::Bytes(_));
+        let byte_images = matches!(values, Values::Bytes(_) | Values::Pictures(_));
         if let (Values::Bytes(bytes), Scale::Auto) = (&values, self.scale)
             && bytes.iter().all(|byte| *byte < 32)
         {
@@ -135,7 +153,7 @@ impl DataSpec {
         let held = match GENERATED_SOURCES.contains(&name) {
             true => generated::generate(name, self.dimensions, self.noise_bits.map(f64::from_bits))
                 .map(|examples| [(part, Held::Examples(examples))].into()),
-            false => source::read(name, self.side, library, account),
+            false => source::read(name, self.images, library, account),
         };
         let copy = Published::named(name).zip(library).and_then(|(published, library)| library.find(published));
         let held =
@@ -184,7 +202,7 @@ impl DataSpec {
     }
 
     fn resize(&self, shape: Shape, mut values: Values, rows: usize) -> Result<(Shape, Values)> {
-        let side = if let Side::Given(side) = self.side { Some(side) } else { None };
+        let side = if let Side::Given(side) = self.images.side { Some(side) } else { None };
         let Shape::Image(mut image) = shape else {
             require!(self.downsample == 1, "`data.downsample` needs images (N×H×W), and the data has {shape}");
             require!(side.is_none(), "`data.image_size` needs images (N×H×W), and the data has {shape}");
@@ -194,7 +212,8 @@ impl DataSpec {
             let square = ImageShape { height: side, width: side, ..image };
             Shape::Image(square).check_room_for(rows, 5)?;
             let was_bytes = matches!(values, Values::Bytes(_));
-            let resized = pixels::resize(&values.into_floats(), image, side);
+            load_codec()?;
+            let resized = codec::resize(&values.into_floats(), [image.height, image.width, image.channels], side);
             values = match was_bytes {
                 true => Values::Bytes(resized.into_iter().map(|value| value.round() as u8).collect()),
                 false => Values::Floats(resized),
@@ -209,8 +228,8 @@ impl DataSpec {
         );
         if k > 1 {
             values = Values::Floats(match values {
-                Values::Bytes(bytes) => pixels::downsample(&bytes, image, k),
-                other => pixels::downsample(&other.into_floats(), image, k),
+                Values::Bytes(bytes) => downsample(&bytes, image, k),
+                other => downsample(&other.into_floats(), image, k),
             });
             image = ImageShape { height: image.height / k, width: image.width / k, ..image };
         }
@@ -240,8 +259,11 @@ fn hash(data: &Dataset) -> [u8; 32] {
     let mut hasher = Sha256::new();
     hasher.update(format!("{} {} {train} {validation} {test}\n", data.features, data.classes.len()));
     hasher.update(data.stored());
+    if let Inputs::Streamed { pictures, .. } = &data.inputs {
+        pictures.iter().for_each(|picture| hasher.update(picture.fingerprint.to_le_bytes()));
+    }
     hasher.update(bytemuck::cast_slice::<u32, u8>(&data.labels));
-    if let Inputs::Bytes { offset, factor, .. } = &data.inputs {
+    if let Some(Scaling { offset, factor }) = data.scaling() {
         hasher.update(bytemuck::cast_slice::<f32, u8>(offset));
         hasher.update(bytemuck::cast_slice::<f32, u8>(factor));
     }

@@ -1,8 +1,8 @@
 //! Keeps the last data set that was slow to read, since the app plans anew for each change of a setting.
 
-use std::path::PathBuf;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use web_time::Instant;
 
@@ -14,8 +14,8 @@ const SLOW: Duration = Duration::from_millis(200);
 /// Some file systems keep times no finer than this, so a newer file could change again unseen.
 const COARSEST_CLOCK: Duration = Duration::from_secs(2);
 
-/// Each local file, with its size and the time of its last change.
-type Stamps = Vec<(PathBuf, u64, SystemTime)>;
+/// A hash of each local file's path, size and time of last change.
+type Stamps = u64;
 
 static LAST: Mutex<Option<(DataSpec, Stamps, Arc<Dataset>)>> = Mutex::new(None);
 
@@ -38,20 +38,21 @@ impl DataSpec {
 
     /// `None` if a change could go unseen. What has a web address is fetched only once anyway.
     fn stamps(&self, library: Option<&Library>) -> Option<Stamps> {
-        let mut stamps = Vec::new();
+        let mut stamps = DefaultHasher::new();
         for name in self.sources().filter(|name| !fetch::is_remote(name) || Published::named(name).is_some()) {
             let path = source::locate(name, library).ok()?;
             // An IDX file brings its labels from beside it.
             if path.file_name()?.to_string_lossy().contains("images") || path.to_string_lossy().contains("idx3") {
                 path.is_dir().then_some(())?;
             }
-            for entry in files::walk(&path).ok()? {
+            for entry in files::walk(&path) {
+                let entry = entry.ok()?;
                 let metadata = entry.metadata().ok()?;
                 let changed =
                     metadata.modified().ok().filter(|at| at.elapsed().is_ok_and(|age| age > COARSEST_CLOCK))?;
-                stamps.push((entry.into_path(), metadata.len(), changed));
+                (entry.path(), metadata.len(), changed).hash(&mut stamps);
             }
         }
-        Some(stamps)
+        Some(stamps.finish())
     }
 }

@@ -1,7 +1,7 @@
 //! Scales the inputs, without looking at labels or at test examples.
 
-use super::Inputs;
 use super::examples::{Shape, Values};
+use super::{Inputs, Picture};
 use crate::error::{Result, require};
 use crate::experiment::Scale;
 
@@ -10,10 +10,11 @@ pub(super) fn scale(values: Values, shape: Shape, fit_rows: usize, scale: Scale,
     let scaler = Scaler { shape, fit_rows, scale, byte_images };
     let floats = match values {
         Values::Bytes(bytes) if scale != Scale::UnitNorm => {
-            let maps = scaler.maps(&bytes);
-            let maps = maps.iter().cycle().take(shape.features());
-            let (offset, factor) = maps.map(|(offset, factor)| (*offset as f32, *factor as f32)).unzip();
-            return Ok(Inputs::Bytes { bytes, offset, factor });
+            return Ok(Inputs::Bytes { scaling: Scaling::new(&scaler.maps(&bytes), shape), bytes });
+        }
+        Values::Pictures(pictures) => {
+            let maps = scaler.maps_with(|channels| standardisers_of_pictures(&pictures[..fit_rows], shape, channels));
+            return Ok(Inputs::Streamed { scaling: Scaling::new(&maps, shape), pictures });
         }
         Values::Bytes(bytes) => scaler.apply(&bytes),
         Values::Floats(mut floats) => {
@@ -35,6 +36,28 @@ pub(super) fn scale(values: Values, shape: Shape, fit_rows: usize, scale: Scale,
     Ok(Inputs::Floats(floats))
 }
 
+/// Feature `j` of a byte image becomes `(byte − offset[j]) · factor[j]`.
+#[derive(Debug)]
+pub struct Scaling {
+    pub offset: Vec<f32>,
+    pub factor: Vec<f32>,
+}
+
+impl Scaling {
+    fn new(maps: &[(f64, f64)], shape: Shape) -> Self {
+        let maps = maps.iter().cycle().take(shape.features());
+        let (offset, factor) = maps.map(|(offset, factor)| (*offset as f32, *factor as f32)).unzip();
+        Self { offset, factor }
+    }
+
+    #[inline(always)]
+    pub fn apply(&self, bytes: &[u8], out: &mut [f32]) {
+        for (((out, byte), offset), factor) in out.iter_mut().zip(bytes).zip(&self.offset).zip(&self.factor) {
+            *out = (f32::from(*byte) - offset) * factor;
+        }
+    }
+}
+
 struct Scaler {
     shape: Shape,
     fit_rows: usize,
@@ -45,13 +68,17 @@ struct Scaler {
 impl Scaler {
     /// Offsets and factors, which repeat along a row.
     fn maps<T: Copy + Into<f64>>(&self, values: &[T]) -> Vec<(f64, f64)> {
+        self.maps_with(|period| standardisers(&values[..self.fit_rows * self.shape.features()], period))
+    }
+
+    fn maps_with(&self, standardisers: impl FnOnce(usize) -> Vec<(f64, f64)>) -> Vec<(f64, f64)> {
         let features = self.shape.features();
         // Images share their statistics across the pixels of a channel.
         let period = if let Shape::Image(image) = self.shape { image.channels } else { features };
         match self.scale {
             Scale::None | Scale::UnitNorm => vec![(0.0, 1.0)],
             Scale::Auto if self.byte_images => vec![(0.0, 1.0 / 255.0)],
-            Scale::Auto | Scale::Standard => standardisers(&values[..self.fit_rows * features], period),
+            Scale::Auto | Scale::Standard => standardisers(period),
         }
     }
 
@@ -88,9 +115,17 @@ fn standardisers<T: Copy + Into<f64>>(values: &[T], period: usize) -> Vec<(f64, 
             *squares += distance * distance;
         }
     }
-    let standardiser = |((sum, squares), first): ((f64, f64), f64)| {
-        let variance = squares / count - (sum / count).powi(2);
-        (first + sum / count, if variance > 0.0 { variance.sqrt().recip() } else { 1.0 })
-    };
-    sums.into_iter().zip(first).map(standardiser).collect()
+    sums.into_iter().zip(first).map(|(sums, first)| standardiser(sums, first, count)).collect()
+}
+
+fn standardisers_of_pictures(pictures: &[Picture], shape: Shape, channels: usize) -> Vec<(f64, f64)> {
+    let total = |channel: usize, power: usize| pictures.iter().map(|own| own.sums[channel][power]).sum::<u64>() as f64;
+    let count = pictures.len() as f64 * (shape.features() / channels) as f64;
+    (0..channels).map(|channel| standardiser((total(channel, 0), total(channel, 1)), 0.0, count)).collect()
+}
+
+/// From the sums of `count` distances from `origin`, and of their squares.
+fn standardiser((sum, squares): (f64, f64), origin: f64, count: f64) -> (f64, f64) {
+    let variance = squares / count - (sum / count).powi(2);
+    (origin + sum / count, if variance > 0.0 { variance.sqrt().recip() } else { 1.0 })
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::account::Account;
 use super::examples::{Examples, Part, words};
 use super::files::{File, Format, Unpacker, zip_files};
-use super::images::Side;
+use super::images::ImageSpec;
 use super::{Library, Published, arrays, cifar, images};
 use crate::error::{Error, Result, bad_input, counted, require, some_of};
 use crate::experiment::{BUNDLED_SOURCE, GENERATED_SOURCES, NAMED_SOURCES};
-use crate::fetch;
+use crate::{fetch, limits};
 
 static FASHION_SMALL: &[u8] = include_bytes!("../../assets/data/fashion-small.npz");
 const TABLE_ENDINGS: [&str; 10] = ["csv", "tsv", "tab", "xlsx", "data", "libsvm", "svm", "train", "test", "t"];
@@ -26,7 +26,7 @@ pub(super) enum Held {
 
 pub(super) fn read(
     source: &str,
-    side: Side,
+    spec: ImageSpec,
     library: Option<&Library>,
     account: &mut Account,
 ) -> Result<BTreeMap<Part, Held>> {
@@ -59,7 +59,7 @@ pub(super) fn read(
     } else if files.iter().any(|file| file.format == Format::Cifar || cifar::is_named(file)) {
         cifar::read(&files, account)?
     } else if folders.len() > usize::from(has_tables) && !(has_tables && has_few_pictures) {
-        images::read(&files, side, account)?
+        images::read(files, spec, account)?
     } else if !arrays.is_empty() && !has_tables {
         arrays::read(&arrays, account).map_err(beside_a_page)?
     } else {
@@ -162,7 +162,14 @@ fn open(source: &str, library: Option<&Library>) -> Result<Vec<File>> {
 
 /// A source as one zip, which reads as the source does.
 pub fn zip_source(source: &str, library: Option<&Library>) -> Result<Vec<u8>> {
-    zip_files(open(source, library)?.into_iter().map(|file| (file.path, file.bytes)), true)
+    let (mut files, mut size) = (Vec::new(), 0);
+    for (path, body) in open(source, library)?.into_iter().map(File::into_body) {
+        let (bytes, most) = (body.read()?.into_owned(), limits::UNPACKED_BYTES);
+        size += bytes.len() as u64;
+        require!(size <= most, "the data is over the limit of {} MB; use a part of it", most / 1_000_000);
+        files.push((path, bytes));
+    }
+    zip_files(files, true)
 }
 
 fn unreadable(files: &[File], is_alone: bool) -> Error {

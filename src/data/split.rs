@@ -238,8 +238,7 @@ impl Split {
 
     /// How many test examples have the same inputs as a training example.
     pub fn overlap(&self, data: &Dataset) -> usize {
-        let width = data.stored_row_bytes();
-        let stored = |entry: &Entry| &data.stored()[entry.row as usize * width..][..width];
+        let stored = |entry: &Entry| data.identity(entry.row);
         let train: HashSet<&[u8]> = self.train.iter().map(stored).collect();
         self.rows(Rows { set: Set::Test, whole: true }).iter().filter(|entry| train.contains(stored(entry))).count()
     }

@@ -54,7 +54,7 @@ keys! {
         "Columns to leave out.";
     data.keep: Vec<ColumnName> = Vec::new(), columns,
         "Columns to use although they look like identifiers, or as categories although most of their cells are numbers.";
-    data.header: Header = Header::Auto, header,
+    data.header: Switch = Switch::Auto, switch,
         "Whether a table's first row has the names of its columns: auto, yes or no.";
     data.sheet: Option<String> = None, optional("auto", sheet_name),
         "The sheet of a workbook. By default the largest.";
@@ -72,6 +72,8 @@ keys! {
         "Averages blocks of k by k pixels.";
     data.image_size: Option<usize> = None, optional("none", whole(1..=4096)),
         "Resizes and crops images to a square of this side.";
+    data.stream: Switch = Switch::Auto, switch,
+        "Whether a folder's images are decoded as training needs them, and not held: auto (if they are many), yes or no.";
     data.dimensions: Option<usize> = None, optional("auto", whole(1..=limits::DIMENSIONS)),
         "The features of a generated source. By default 2, or 5 for gaussian.";
     data.noise: Option<f64> = None, optional("auto", number(0.0..=1e6)),
@@ -82,7 +84,7 @@ keys! {
         "The share of labels replaced by a random class, in training and test data alike.";
 
     model.kind: ModelKind = ModelKind::Mlp, ModelKind::parse,
-        "linear (logistic or softmax regression), or mlp (a network with hidden layers).";
+        "linear (logistic or softmax regression), mlp (a network with hidden layers), or for images resnet20 or resnet18.";
     model.hidden: Vec<usize> = vec![32], widths,
         "The widths of an mlp's hidden layers.";
     model.activation: Activation = Activation::Relu, Activation::parse,
@@ -118,6 +120,8 @@ keys! {
         "Projects all parameters together onto the ball of this radius after each step.";
     train.average: bool = false, flag,
         "Reports the mean of all iterates, the start included.";
+    train.augment: bool = false, flag,
+        "Crops and flips each training image at random. Evaluation never does.";
 
     sweep.seeds: usize = 5, whole(1..=limits::RUNS),
         "How many seeds. Within a seed all settings share the training set, the start and the batches.";
@@ -149,6 +153,15 @@ impl Settings {
         self.change != Change::None
     }
 
+    /// For people. The usual activation goes without saying.
+    pub fn resnet_name(&self) -> String {
+        let depth = if self.kind == ModelKind::Resnet20 { 20 } else { 18 };
+        match self.activation {
+            Activation::Relu => format!("ResNet-{depth}"),
+            other => format!("ResNet-{depth}, {}", other.word()),
+        }
+    }
+
     /// The seed of the sets and of the start, for runs whose batches have `seed`.
     pub fn seed_of_sets(&self, seed: u32) -> u32 {
         if self.fixed_sets { self.sets_seed as u32 } else { seed }
@@ -168,7 +181,7 @@ impl Settings {
 }
 
 /// Names that are set aside for features that this version lacks, each with the value that turns the feature off.
-const RESERVED: [(&str, &str); 2] = [("augment", "false"), ("replicas", "1")];
+const RESERVED: [(&str, &str); 1] = [("replicas", "1")];
 
 /// Whether `name` is a reserved name with its feature off. Turning such a feature on is an error.
 pub(super) fn is_reserved_and_off(name: &str, value: &Value) -> Result<bool> {

@@ -25,7 +25,7 @@ use self::paths::anchor_path;
 pub use self::presets::{PRESETS, Preset};
 pub use self::schedule::{Rates, Schedule};
 pub use self::values::{
-    Activation, Change, ColumnName, Decimal, Duration, Header, Method, ModelKind, MomentumShape, Sampling, Scale, Size,
+    Activation, Change, ColumnName, Decimal, Duration, Method, ModelKind, MomentumShape, Sampling, Scale, Size, Switch,
     as_number, plain, typed,
 };
 use crate::error::{Error, Result, bad_input, nearest, require, some_of};

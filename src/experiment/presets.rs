@@ -52,7 +52,7 @@ macro_rules! preset {
 
 pub static PRESETS: &[Preset] = &ALL;
 
-static ALL: [Preset; 26] = [
+static ALL: [Preset; 30] = [
     preset!("quickstart"),
     preset!("step-drop"),
     preset!("early-or-late"),
@@ -67,6 +67,10 @@ static ALL: [Preset; 26] = [
     preset!("logistic-epochs", "Figures 4 and 12 to 14"),
     preset!("logistic-notmnist", "Figures 6 to 9"),
     preset!("logistic-mnist", "Figures 6 to 9"),
+    preset!("cifar10-resnet20", "Figure 2", None),
+    preset!("cifar10-small"),
+    preset!("imagenet-resnet18", "Figures 1 and 3", None),
+    preset!("imagenette-resnet18"),
     preset!("logistic-samples-fashion"),
     preset!("logistic-epochs-fashion"),
     preset!("logistic-notmnist-fashion"),

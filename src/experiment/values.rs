@@ -126,13 +126,19 @@ macro_rules! choice {
 pub(super) use choice;
 
 choice!(Scale { Auto = "auto", None = "none", Standard = "standard", UnitNorm = "unit-norm" });
-choice!(Header { Auto = "auto", Yes = "yes", No = "no" });
+choice!(Switch { Auto = "auto", Yes = "yes", No = "no" });
 choice!(Decimal { Auto = "auto", Point = "point", Comma = "comma" });
-choice!(ModelKind { Linear = "linear", Mlp = "mlp" });
+choice!(ModelKind { Linear = "linear", Mlp = "mlp", Resnet20 = "resnet20", Resnet18 = "resnet18" });
 choice!(Activation { Relu = "relu", Softplus = "softplus", Tanh = "tanh", Gelu = "gelu" });
 choice!(Sampling { Uniform = "uniform", Shuffle = "shuffle", InOrder = "in-order" });
 choice!(Change { None = "none", Replace = "replace", Flip = "flip" });
 choice!(Method { Sgdem = "sgdem", MatchedSgd = "matched-sgd" });
+
+impl ModelKind {
+    pub fn is_resnet(self) -> bool {
+        matches!(self, Self::Resnet20 | Self::Resnet18)
+    }
+}
 
 pub fn as_number(value: &Value) -> Option<f64> {
     value.as_float().or(value.as_integer().map(|n| n as f64)).filter(|x| x.is_finite())
@@ -218,8 +224,8 @@ pub(super) fn columns(value: &Value) -> Parsed<Vec<ColumnName>> {
     found.ok_or_else(|| "a list of columns by name or number, such as [\"id\", 3]".into())
 }
 
-pub(super) fn header(value: &Value) -> Parsed<Header> {
-    value.as_bool().map_or_else(|| Header::parse(value), |has_one| Ok(if has_one { Header::Yes } else { Header::No }))
+pub(super) fn switch(value: &Value) -> Parsed<Switch> {
+    value.as_bool().map_or_else(|| Switch::parse(value), |is_on| Ok(if is_on { Switch::Yes } else { Switch::No }))
 }
 
 pub(super) fn sheet_name(value: &Value) -> Parsed<String> {

@@ -5,10 +5,11 @@ use std::io::Write;
 use base64::Engine;
 
 use crate::data::Library;
-use crate::data::{Entry, Inputs, Rows, Set};
+use crate::data::{Rows, Scaling, Set};
 use crate::error::{Result, require};
 use crate::experiment::Experiment;
 use crate::limits;
+use crate::model::{Stage, StageKind, Window};
 use crate::sweep::Plan;
 
 const TEMPLATE: &str = include_str!("template.py");
@@ -27,26 +28,31 @@ pub fn pytorch_script(experiment: &Experiment, run: usize, library: Option<&Libr
         limits::SCRIPT_VALUES
     );
 
-    let (entries, width) = (|| train.iter().chain(test), data.stored_row_bytes());
+    let entries = || train.iter().chain(test);
     let mut payload: Vec<u8> = entries().flat_map(|entry| entry.label.to_le_bytes()).collect();
     payload.extend_from_slice(bytemuck::cast_slice(&start.weights));
-    if let Inputs::Bytes { offset, factor, .. } = &data.inputs {
+    if let Some(Scaling { offset, factor }) = data.scaling() {
         [offset, factor].iter().for_each(|numbers| payload.extend_from_slice(bytemuck::cast_slice(numbers)));
     }
-    entries().for_each(|Entry { row, .. }| payload.extend_from_slice(&data.stored()[*row as usize * width..][..width]));
+    for entry in entries() {
+        payload.extend_from_slice(&data.stored_row(entry.row)?);
+    }
     let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
     let packed = packer.write_all(&payload).and_then(|()| packer.finish()).expect("memory takes any write");
     let lines = packed.chunks(87).map(|chunk| base64::engine::general_purpose::STANDARD.encode(chunk) + "\n");
 
     // A JSON string is a Python string, so that a title cannot become code.
     let text = |text: &str| serde_json::Value::from(text).to_string();
-    let flag = |on: bool| if on { "True" } else { "False" }.to_owned();
+
     let layers = setup.model.layers();
-    let widths: Vec<usize> = [data.features].into_iter().chain(layers.iter().map(|layer| layer.outputs)).collect();
+    let widths: Vec<usize> = [layers[0].inputs].into_iter().chain(layers.iter().map(|layer| layer.outputs)).collect();
     let constants = [
         ("TITLE", text(&experiment.title)),
         ("SETTING", text(&plan.outline.facts.description)),
         ("SEED", context.split.seed.to_string()),
+        ("FEATURES", data.features.to_string()),
+        ("IMAGE", format!("{:?}", data.image.map_or([1; 3], |image| [image.height, image.width, image.channels]))),
+        ("STAGES", format!("[{}]", setup.model.stages().iter().map(stage_line).collect::<String>())),
         ("WIDTHS", format!("{widths:?}")),
         ("ACTIVATION", text(settings.activation.word())),
         ("BIAS", flag(settings.bias)),
@@ -62,9 +68,10 @@ pub fn pytorch_script(experiment: &Experiment, run: usize, library: Option<&Libr
         ("WEIGHT_DECAY", format!("{:?}", settings.weight_decay)),
         ("RADIUS", settings.radius.map_or("None".into(), |radius| format!("{radius:?}"))),
         ("AVERAGE", flag(settings.average)),
+        ("AUGMENT", flag(settings.augment)),
         ("TRAIN_SIZE", train.len().to_string()),
         ("TEST_SIZE", test.len().to_string()),
-        ("INPUTS_ARE_BYTES", flag(matches!(data.inputs, Inputs::Bytes { .. }))),
+        ("INPUTS_ARE_BYTES", flag(data.scaling().is_some())),
         ("PAYLOAD", format!("\"\"\"\n{}\"\"\"", lines.collect::<String>())),
     ];
     let fill = |line: &str| {
@@ -75,4 +82,20 @@ pub fn pytorch_script(experiment: &Experiment, run: usize, library: Option<&Libr
         filled.unwrap_or_else(|| format!("{line}\n"))
     };
     Ok(TEMPLATE.lines().map(fill).collect())
+}
+
+fn flag(is_on: bool) -> String {
+    if is_on { "True" } else { "False" }.into()
+}
+
+fn stage_line(stage: &Stage) -> String {
+    let Stage { kind, window: Window { size, stride }, input, from, to, .. } = stage;
+    let kind = match kind {
+        StageKind::Convolve(_) => "convolve",
+        StageKind::MaxPool => "max-pool",
+        StageKind::Subsample => "subsample",
+    };
+    let residual = stage.unit().and_then(|unit| unit.residual).map_or("None".into(), |tensor| tensor.to_string());
+    let activated = flag(stage.unit().is_some_and(|unit| unit.activation.is_some()));
+    format!("\n    ({kind:?}, {input}, {size}, {stride}, {}, {}, {residual}, {activated}),", from.channels, to.channels)
 }

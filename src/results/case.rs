@@ -57,6 +57,14 @@ impl Case {
         let settings = outline.settings(point);
         let is_linear = settings.kind == ModelKind::Linear;
         unless(
+            !settings.kind.is_resnet(),
+            "No theorem applies to a ResNet: with batch norm, an example's loss depends on the rest of its batch.",
+        )?;
+        unless(
+            !settings.augment,
+            "No theorem applies to augmented images: the proofs train on the loss that they measure. Turn augment off.",
+        )?;
+        unless(
             is_linear || settings.hidden.is_empty() || settings.activation != Activation::Relu,
             "No theorem applies to ReLU: its gradient jumps, so no finite β exists. Try softplus, tanh or gelu.",
         )?;

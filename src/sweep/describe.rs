@@ -13,7 +13,7 @@ use crate::digits::hex;
 use crate::experiment::{Experiment, KEYS, ModelKind, Settings, plain};
 
 /// Keys that act only through the content of the data or of the starting weights.
-const HASHED_BY_CONTENT: [&str; 15] = [
+const HASHED_BY_CONTENT: [&str; 16] = [
     "dimensions",
     "noise",
     "source",
@@ -27,6 +27,7 @@ const HASHED_BY_CONTENT: [&str; 15] = [
     "classes",
     "downsample",
     "image_size",
+    "stream",
     "scale",
     "weights",
 ];
@@ -149,6 +150,7 @@ fn description(points: &[Resolved]) -> String {
             match point.model.kind {
                 ModelKind::Linear => format!("linear model {widths}"),
                 ModelKind::Mlp => format!("network {widths}, {}", point.settings.activation.word()),
+                ModelKind::Resnet20 | ModelKind::Resnet18 => point.settings.resnet_name(),
             }
         },
     ];

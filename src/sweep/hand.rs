@@ -36,7 +36,8 @@ impl Plan {
         let mut pieces = Vec::new();
         for family in &self.families {
             let tree = &family.tree;
-            let cost = self.setups[family.setup].model.parameters() as f64 * (family.settings.batch_size + 2) as f64;
+            let cost =
+                self.setups[family.setup].model.multiplications() as f64 * (family.settings.batch_size + 2) as f64;
             let mut tops = vec![&tree.segments[0]];
             while let Some(top) = tops.pop() {
                 // All runs of a step size share their first step, which is cheap to repeat.

@@ -147,21 +147,24 @@ fn drive_threads(driver: Driver, cpu: Cpu, emit: &mut dyn FnMut(Event)) -> Resul
     std::thread::scope(|scope| {
         // Events can hold weights, so few may wait.
         let (sender, receiver) = mpsc::sync_channel(if driver.options.save_weights { 4 } else { 4096 });
+        let mut threads = Vec::new();
         for _ in 0..cpu.threads.min(driver.plan.outline.runs()) {
             let sender = sender.clone();
             let work = move || {
                 let _guard = CloseOnPanic(driver.queue);
                 let mut send = |event| drop(sender.send(event));
-                pollster::block_on(driver.drive(|setup| Ok(cpu.trainer(setup)), &mut send))
-                    .expect("the CPU cannot fail");
+                let driven = pollster::block_on(driver.drive(|setup| Ok(cpu.trainer(setup)), &mut send));
+                driven.inspect_err(|_| driver.queue.close())
             };
-            std::thread::Builder::new().spawn_scoped(scope, work).map_err(|error| {
+            threads.push(std::thread::Builder::new().spawn_scoped(scope, work).map_err(|error| {
                 driver.queue.close();
                 Error::Failure(format!("cannot start {} threads: {error}", cpu.threads))
-            })?;
+            })?);
         }
         drop(sender);
         receiver.into_iter().for_each(emit);
-        Ok(())
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }

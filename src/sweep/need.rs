@@ -25,16 +25,22 @@ impl Plan {
 
         let of_trainer = |setup: &Arc<crate::backend::Setup>| {
             // Weights, velocity and average: in training, in a fork that waits, and twice on their way to a checkpoint.
-            let states = 4 * (2 + u64::from(setup.averaged)) * (setup.copies() * setup.model.parameters()) as u64;
+            let states = 4 * (2 + u64::from(setup.averaged)) * setup.copies() as u64 * setup.model.values() as u64;
             let widths: usize = setup.model.layers().iter().map(|layer| layer.inputs + layer.outputs).sum();
-            let batches = threads.map_or(0, |_| 2 * setup.batch_size as u64 * widths as u64);
+            // A trunk keeps its sums and its values, and has borders and some gradients beside them.
+            let trunk =
+                setup.model.trunk.as_ref().map_or(0, |trunk| 3 * trunk.values() + 16 * trunk.image.pixels() as u64);
+            let batches = threads.map_or(0, |_| setup.batch_size as u64 * (2 * widths as u64 + trunk));
             4 * (states + batches) + 8 * setup.split_entries as u64
         };
         let training = trainers * self.setups.iter().map(of_trainer).max().unwrap_or(0);
 
+        let has_trunk = self.setups.iter().any(|setup| setup.model.trunk.is_some());
         let advice = match data.max(results).max(training) {
             most if most == data => "use less data, or sweep fewer of its keys",
             most if most == results => "reduce `sweep.seeds` or `record.curve_points`",
+            _ if has_trunk && trainers > 1 => "reduce `--threads`, `train.batch_size` or `data.image_size`",
+            _ if has_trunk => "reduce `train.batch_size` or `data.image_size`",
             _ if trainers > 1 => "reduce `--threads`, `model.hidden` or `train.batch_size`",
             _ => "reduce `model.hidden` or `train.batch_size`",
         };

@@ -77,7 +77,12 @@ impl Plan {
         let (mut setups, mut families) = (Vec::new(), Vec::new());
         let setup_key = |index: &usize| {
             let Resolved { data, model, settings, .. } = &points[*index];
-            (Arc::as_ptr(data), model, settings.batch_size, settings.radius.is_some(), settings.average)
+            (
+                Arc::as_ptr(data),
+                model,
+                settings.batch_size,
+                [settings.radius.is_some(), settings.average, settings.augment],
+            )
         };
         let family_key = |index: &usize| {
             let Resolved { sizes, start, settings, .. } = &points[*index];
@@ -104,6 +109,7 @@ impl Plan {
                 data: first.data.clone(),
                 model: first.model.clone(),
                 batch_size: settings.batch_size,
+                augments: settings.augment,
                 projected: settings.radius.is_some(),
                 averaged: settings.average,
                 measures_gradient: settings.gradient_norm,
@@ -152,7 +158,8 @@ impl Plan {
             let probed = 2.0 * (curves + root.leaves as f64) * sizes.probes as f64;
             let trained = steps * (settings.batch_size as f64 + 2.0) * self.setups[*setup].copies() as f64;
             let examples = trained + 0.5 * (evaluated + probed);
-            work += seeds.len() as f64 * examples * (self.setups[*setup].model.parameters() as f64 + OVERHEAD);
+            let each = self.setups[*setup].model.multiplications() + self.setups[*setup].decoding_work();
+            work += seeds.len() as f64 * examples * (each as f64 + OVERHEAD);
             steps_planned += seeds.len() as u64 * root.steps_from(0);
         }
         (self.outline.steps_planned, self.outline.facts.work) = (steps_planned, work);
@@ -195,7 +202,9 @@ impl Plan {
 fn resolve(experiment: &Experiment, library: Option<&Library>) -> Result<(Vec<Resolved>, Vec<Schedule>)> {
     let (mut datasets, mut starts, mut held) = (HashMap::new(), HashMap::new(), 0);
     let (mut points, mut schedules) = (Vec::new(), Vec::new());
-    for mut settings in experiment.grid()? {
+    let grid = experiment.grid()?;
+    grid.iter().try_for_each(Model::check)?;
+    for mut settings in grid {
         let (known, load) = (datasets.len(), |spec: &DataSpec| spec.load_shared(library, &mut Account::default()));
         let data = cached(&mut datasets, DataSpec::new(&settings)?, load)?;
         if datasets.len() > known {
@@ -203,7 +212,8 @@ fn resolve(experiment: &Experiment, library: Option<&Library>) -> Result<(Vec<Re
             limits::check_memory(held, || ("the swept data sets".into(), "sweep fewer keys of [data]"))?;
         }
         let sizes = Sizes::new(&data, &settings)?;
-        let model = Model::new(&settings, data.features, data.classes.len())?;
+        let model = Model::new(&settings, &data)?;
+        require!(!settings.augment || data.image.is_some(), "`train.augment` needs images, and this data is a table");
         let file = settings.weights.clone().map(|path| (path, model.clone()));
         let start = file
             .map(|file| cached(&mut starts, file, |(path, model)| read_start(path, model).map(Arc::new)))

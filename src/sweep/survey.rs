@@ -63,7 +63,8 @@ impl<'a> Survey<'a> {
     /// What the bounds on runs with these settings will need, as far as the start tells it.
     pub fn at_start(mut self, settings: &Settings, seed_index: usize, start: &[f32]) -> Surveyed {
         let mut surveyed = Surveyed::default();
-        if settings.sampling != Sampling::Uniform || !(settings.has_twins() || settings.gradient_norm) {
+        let has_theory = settings.sampling == Sampling::Uniform && !settings.kind.is_resnet() && !settings.augment;
+        if !has_theory || !(settings.has_twins() || settings.gradient_norm) {
             return surveyed;
         }
         if settings.kind == ModelKind::Linear {

@@ -11,9 +11,14 @@ use crate::support::*;
 const WICKED: &str = "\"\"\"'''\\\"\nraise SystemExit(7) # </text><script>=1+1\nSTEPS = 0 \u{2028}é";
 
 pub fn run_script(path: &Path) -> serde_json::Value {
+    run_python(&[path])
+}
+
+pub fn run_python(arguments: &[&Path]) -> serde_json::Value {
     let python = std::env::var("PYTHON")
         .unwrap_or(if cfg!(target_os = "linux") { "/usr/bin/python3" } else { "python3" }.into());
-    let output = Command::new(python).arg(path).env("OMP_NUM_THREADS", "1").output().expect("these tests need Python");
+    let output =
+        Command::new(python).args(arguments).env("OMP_NUM_THREADS", "1").output().expect("these tests need Python");
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "the script failed; scripts/setup.sh installs PyTorch\n{errors}");
     serde_json::from_slice(&output.stdout).unwrap()
@@ -32,7 +37,7 @@ pub fn assert_reports(report: &serde_json::Value, results: &sgdem::results::Resu
     assert_eq!(report["diverged_at"].as_u64(), results.diverged_at(run).map(u64::from));
 }
 
-fn assert_script_agrees(experiment: &Experiment, run: usize) {
+pub fn assert_script_agrees(experiment: &Experiment, run: usize) {
     let terminal = Terminal::new();
     terminal.write("run.py", pytorch_script(experiment, run, None).unwrap());
     let report = run_script(&terminal.path("run.py"));

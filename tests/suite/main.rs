@@ -3,6 +3,7 @@
 //! GPU tests run on whatever adapter there is, a software one included. With none they fail.
 
 mod app;
+mod augment;
 mod bounds;
 mod cli;
 mod closeup;
@@ -20,9 +21,11 @@ mod links;
 mod properties;
 mod pytorch;
 mod reference;
+mod resnets;
 mod resuming;
 mod snippets;
 mod stored;
+mod streaming;
 mod support;
 mod sweeps;
 mod tables;

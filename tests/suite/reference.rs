@@ -34,7 +34,7 @@ impl Reference {
     pub fn new(experiment: &Experiment) -> Self {
         let settings = experiment.settings().clone();
         let (data, seed) = (DataSpec::new(&settings).unwrap().load(None).unwrap(), settings.first_seed as u32);
-        let model = Model::new(&settings, data.features, data.classes.len()).unwrap();
+        let model = Model::new(&settings, &data).unwrap();
         let split = Split::new(&data, Sizes::new(&data, &settings).unwrap(), &settings, seed);
         let file = settings.weights.as_ref().map(|path| model.read_safetensors(&std::fs::read(path).unwrap()).unwrap());
         let start = file.unwrap_or_else(|| model.initial_weights(seed)).into_iter().map(f64::from).collect();

@@ -114,21 +114,38 @@ pub struct Problem {
 impl Problem {
     /// Unscaled examples, of which the first `train` are the training set.
     pub fn new(inputs: &[f32], labels: &[i32], train: usize) -> Self {
-        let (folder, features) = (TempDir::new().unwrap(), inputs.len() / labels.len());
+        Self::of_rows(bytemuck::cast_slice(inputs), ("<f4", &[inputs.len() / labels.len()]), labels, train)
+            .and("data.scale=none")
+    }
+
+    /// Byte images of noise around a level that depends on the class, as N×H×W×C.
+    pub fn images(shape: [usize; 3], classes: usize, [train, test]: [usize; 2]) -> Self {
+        let (labels, features) = (
+            (0..train + test).map(|row| (row * 11 % classes) as i32).collect::<Vec<_>>(),
+            shape.iter().product::<usize>(),
+        );
+        let noise = pattern(labels.len() * features, 7).into_iter().enumerate();
+        let bytes: Vec<u8> =
+            noise.map(|(at, x)| (90.0 + 80.0 * x) as u8 + (labels[at / features] * 37 % 80) as u8).collect();
+        Self::of_rows(&bytes, ("|u1", &shape), &labels, train)
+    }
+
+    fn of_rows(bytes: &[u8], (kind, shape): (&str, &[usize]), labels: &[i32], train: usize) -> Self {
+        let (folder, width) = (TempDir::new().unwrap(), bytes.len() / labels.len());
         for (part, rows) in [("train", 0..train), ("test", train..labels.len())] {
-            let x = npy(
-                "<f4",
-                &[rows.len(), features],
-                false,
-                bytemuck::cast_slice(&inputs[rows.start * features..rows.end * features]),
-            );
+            let x = npy(kind, &[&[rows.len()], shape].concat(), false, &bytes[rows.start * width..rows.end * width]);
             fs::write(folder.path().join(format!("x_{part}.npy")), x).unwrap();
             let y = npy("<i4", &[rows.len()], false, bytemuck::cast_slice(&labels[rows]));
             fs::write(folder.path().join(format!("y_{part}.npy")), y).unwrap();
         }
-        let mut experiment = experiment("data.scale=none");
+        let mut experiment = experiment("");
         experiment.set("data.source", folder.path().to_str().unwrap()).unwrap();
         Self { folder, experiment }
+    }
+
+    pub fn and(mut self, assignments: &str) -> Self {
+        self.experiment = self.with(assignments);
+        self
     }
 
     /// A model with these widths and [`pattern`]s for its data and its start.

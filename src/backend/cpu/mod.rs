@@ -1,11 +1,18 @@
 //! The CPU backend: SIMD kernels for the instruction set found at run time. Each thread has a trainer of its own.
 
+mod batch;
+mod batch_norm;
+mod convolution;
+mod indirect;
 mod layout;
 mod loss;
 mod math;
 mod network;
+mod planes;
+mod pooling;
 mod products;
 mod trainer;
+mod trunk;
 mod update;
 
 use std::sync::Arc;
@@ -27,6 +34,18 @@ impl Cpu {
         Self { level: Level::new(), threads: threads.unwrap_or_else(cores) }
     }
 
+    /// The widest first.
+    #[cfg(test)]
+    pub fn with_each_instruction_set() -> Vec<Self> {
+        let widest = Level::new();
+        #[cfg(target_arch = "x86_64")]
+        let narrower =
+            [widest.as_avx2().map(Level::Avx2), widest.as_sse4_2().map(Level::Sse4_2), Some(Level::baseline())];
+        #[cfg(not(target_arch = "x86_64"))]
+        let narrower = [Some(Level::baseline())];
+        [widest].into_iter().chain(narrower.into_iter().flatten()).map(|level| Self { level, threads: 1 }).collect()
+    }
+
     pub fn info(&self) -> DeviceInfo {
         let level = format!("{:?}", self.level);
         let instructions = level.split('(').next().unwrap_or_default().to_uppercase();
@@ -39,7 +58,7 @@ impl Cpu {
     }
 }
 
-#[cfg(all(test, target_arch = "x86_64"))]
+#[cfg(test)]
 mod tests {
     use super::*;
     use crate::backend::Device;
@@ -59,16 +78,14 @@ mod tests {
             "sweep.radius=['none', 3]",
         ];
         keys.iter().chain(&shapes).for_each(|assignment| experiment.apply(assignment).unwrap());
-        let losses = |level| {
-            let device = Device { cpu: Cpu { level, threads: 1 }, gpu: None, is_auto: false, note: None };
+        let losses = |cpu| {
+            let device = Device { cpu, gpu: None, is_auto: false, note: None };
             let results = crate::run(&experiment, &device).unwrap();
             (0..12).map(|run| results.value(run, Metric::TestLoss).unwrap()).collect::<Vec<_>>()
         };
-        let (widest, expected) = (Level::new(), losses(Level::new()));
-        let levels =
-            [widest.as_avx2().map(Level::Avx2), widest.as_sse4_2().map(Level::Sse4_2), Some(Level::baseline())];
-        for level in levels.into_iter().flatten() {
-            assert!(losses(level).iter().zip(&expected).all(|(a, b)| (a / b - 1.0).abs() < 1e-5), "{level:?}");
+        let expected = losses(Cpu::new(Some(1)));
+        for cpu in Cpu::with_each_instruction_set().into_iter().skip(1) {
+            assert!(losses(cpu).iter().zip(&expected).all(|(a, b)| (a / b - 1.0).abs() < 1e-5), "{}", cpu.info());
         }
     }
 }

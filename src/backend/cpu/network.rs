@@ -4,45 +4,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::batch::Batch;
 use super::layout::{Block, LANES, Layout, Packed, floats, floats_mut, zeros};
 use super::loss::Loss;
 use super::math::{Vector, activate, load, splat, store};
 use super::products::{Dots, Ending, Product, Store, Strided};
 use crate::backend::Score;
-use crate::data::{Dataset, Entry};
-
-/// Gathered examples, which all the runs of a tree share.
-pub struct Batch {
-    /// A row for each label, ending in the constant input.
-    inputs: Vec<Block>,
-    labels: Vec<f32>,
-    row_blocks: usize,
-}
-
-impl Batch {
-    pub fn new(first: &Packed, most_rows: usize) -> Self {
-        let row_blocks = first.input_blocks();
-        let mut inputs = zeros(most_rows * row_blocks);
-        for row in floats_mut(&mut inputs).chunks_mut(row_blocks * LANES) {
-            row[first.layer.inputs..first.columns].fill(1.0);
-        }
-        Self { inputs, labels: Vec::with_capacity(most_rows), row_blocks }
-    }
-
-    #[inline(always)]
-    pub fn gather(&mut self, data: &Dataset, entries: &[Entry]) {
-        self.labels.clear();
-        for (entry, row) in entries.iter().zip(self.inputs.chunks_mut(self.row_blocks)) {
-            data.gather(entry.row, floats_mut(row));
-            self.labels.push(entry.label as f32);
-        }
-    }
-
-    #[inline(always)]
-    pub fn inputs(&self) -> &[Block] {
-        &self.inputs[..self.labels.len() * self.row_blocks]
-    }
-}
 
 impl Packed {
     /// The blocks along which this layer's gradient can be formed in parts.
@@ -75,6 +42,28 @@ impl Packed {
         } else {
             Dots { left: inputs, right: weights, depth: width, to: floats_mut(to), stride: stride * LANES }.run(simd);
         }
+    }
+
+    /// Writes the gradient by the first `width` blocks of each row of inputs. `weights` are those of all layers.
+    #[inline(always)]
+    fn pass_back<S: Simd>(
+        &self,
+        simd: S,
+        weights: &[Block],
+        deltas: &[Block],
+        rows: usize,
+        width: usize,
+        to: &mut [Block],
+    ) {
+        let product = Product {
+            scalars: Strided { items: floats(deltas), steps: (self.output_blocks() * LANES, 1) },
+            blocks: Strided { items: &weights[self.span.clone()], steps: (self.input_blocks(), 1) },
+            rows,
+            depth: self.layer.outputs,
+            columns: 0..width,
+            result_steps: (width, 1),
+        };
+        product.run(simd, &mut Store { to, adds: false });
     }
 
     /// Forms `parts` of the gradient by this layer's weights, and hands it to `ending`.
@@ -172,19 +161,20 @@ impl Network {
         for (index, pair) in layout.layers.windows(2).enumerate().rev() {
             let [stage, next] = self.stages.get_disjoint_mut([index, index + 1]).expect("a stage for each layer");
             let width = pair[0].output_blocks();
-            let product = Product {
-                scalars: Strided { items: floats(&next.deltas), steps: (pair[1].output_blocks() * LANES, 1) },
-                blocks: Strided { items: &weights[pair[1].span.clone()], steps: (pair[1].input_blocks(), 1) },
-                rows: self.rows,
-                depth: pair[1].layer.outputs,
-                columns: 0..width,
-                result_steps: (width, 1),
-            };
-            product.run(simd, &mut Store { to: &mut stage.deltas, adds: false });
+            pair[1].pass_back(simd, weights, &next.deltas, self.rows, width, &mut stage.deltas);
             for (delta, slope) in stage.deltas[..self.rows * width].iter_mut().zip(&stage.sums) {
                 store(load(simd, delta) * load(simd, slope), delta);
             }
         }
+    }
+
+    /// After a pass both ways, the gradient by the means that a trunk gave.
+    #[inline(always)]
+    pub fn input_gradient<S: Simd>(&self, simd: S, layout: &Layout, weights: &[Block]) -> Vec<Block> {
+        let width = layout.layers[0].layer.inputs / LANES;
+        let mut gradient = zeros(self.rows * width);
+        layout.layers[0].pass_back(simd, weights, &self.stages[0].deltas, self.rows, width, &mut gradient);
+        gradient
     }
 
     /// Raises `peaks` to the values of the last pass. It has a row of values for each hidden layer.

@@ -94,12 +94,12 @@ pub struct Product<'a> {
 
 /// Tiles are as large as the registers allow: 32 of one vector, 16 or 32 of a half or a quarter, or fewer still.
 #[inline(always)]
-fn has_wide_registers<S: Simd>() -> bool {
+pub fn has_wide_registers<S: Simd>() -> bool {
     S::f32s::LEN >= 16
 }
 
 #[inline(always)]
-fn has_few_registers<S: Simd>() -> bool {
+pub fn has_few_registers<S: Simd>() -> bool {
     S::f32s::LEN < 8 && !cfg!(target_arch = "aarch64")
 }
 

@@ -5,18 +5,20 @@ use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
+use super::batch::{Batch, ImageLoader};
 use super::layout::{Block, LANES, Layout, Packed, floats, floats_mut, zeros};
 use super::math::splat;
-use super::network::{Batch, Network};
+use super::network::Network;
+use super::trunk::Passes;
 use super::update::{Apply, Rule, Update, is_surely_tame, is_tame};
 use crate::backend::{Advanced, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
-use crate::data::{Entry, Rows};
+use crate::data::{Entry, Feed, Rows};
 use crate::error::Result;
 
 /// States are kept together only while they stay in a core's own cache.
 const CACHE_BYTES: usize = 512 << 10;
 /// Multiplications between two chances to report progress or stop: some milliseconds.
-const WORK_PER_ADVANCE: usize = 200_000_000;
+const WORK_PER_ADVANCE: u64 = 200_000_000;
 /// Rows evaluated at once: a multiple of the tiles' height and of the lanes.
 const EVALUATION_ROWS: usize = 80;
 
@@ -45,6 +47,8 @@ pub(crate) struct CpuTrainer {
     contexts: Vec<Arc<Context>>,
     states: Vec<Held>,
     network: Network,
+    trunk: Option<Passes>,
+    loader: Option<ImageLoader>,
     /// This step's batch and the next one's.
     batches: [Batch; 2],
     draws: Vec<Entry>,
@@ -57,7 +61,11 @@ impl CpuTrainer {
     pub(super) fn new(level: Level, setup: Arc<Setup>) -> Self {
         let layout = Layout::new(&setup.model);
         let row_blocks: usize = layout.layers.iter().map(|layer| layer.input_blocks() + layer.output_blocks()).sum();
-        let evaluation_rows = (EVALUATION_ROWS * 4096 / row_blocks).clamp(1, EVALUATION_ROWS);
+        let trunk = setup.model.trunk.as_ref().map(|trunk| Passes::new(level, trunk, setup.batch_size));
+        let evaluation_rows = match trunk {
+            Some(_) => setup.batch_size,
+            None => (EVALUATION_ROWS * 4096 / row_blocks).clamp(1, EVALUATION_ROWS),
+        };
         let rows = setup.batch_size.max(evaluation_rows);
         let state_blocks = 2 * layout.blocks + setup.batch_size * layout.layers[0].output_blocks();
         let parameters_if = |needed: bool| zeros(if needed { layout.blocks } else { 0 });
@@ -69,19 +77,28 @@ impl CpuTrainer {
             batches: [(); 2].map(|()| Batch::new(&layout.layers[0], rows)),
             draws: Vec::new(),
             evaluation_rows,
-            gradient: parameters_if(setup.projected || setup.averaged || setup.measures_gradient),
+            gradient: parameters_if(stores_gradient(&setup) || setup.measures_gradient),
             reported: parameters_if(setup.averaged),
+            loader: ImageLoader::new(&setup),
+            trunk,
             layout,
             setup,
         }
     }
 
     #[inline(always)]
-    fn gather(&mut self, context: &Context, t: u32, into: usize) {
+    fn gather(&mut self, context: &Context, t: u32, into: usize) -> Result<()> {
         let size = self.setup.batch_size as u32;
         self.draws.clear();
         self.draws.extend((0..size).map(|slot| context.split.draw(t, slot, size)));
-        self.batches[into].gather(&self.setup.data, &self.draws);
+        let Some(loader) = &mut self.loader else {
+            self.batches[into].gather(&self.setup.data, &self.draws);
+            return Ok(());
+        };
+        let coming = (t..).take(1 + Feed::steps_ahead(size as usize));
+        loader.feed.expect(coming.flat_map(|t| (0..size).map(move |slot| context.split.draw(t, slot, size).row)));
+        let crops = self.setup.augments.then_some((context.split.seed, t));
+        loader.load(&self.setup.data, &self.draws, crops, (&mut self.batches[into], self.trunk.as_mut()))
     }
 
     #[inline(always)]
@@ -92,20 +109,20 @@ impl CpuTrainer {
         courses: &[Course],
         steps: RangeInclusive<u32>,
         diverged_at: &mut [Option<u32>],
-    ) {
+    ) -> Result<()> {
         let (number, context, (first, last)) = (context, self.contexts[context].clone(), steps.into_inner());
         // Looking ahead spares a large layer a trip through memory, but would push a small one's batch out of the cache.
-        let looks_ahead = self.layout.layers[0].in_panels && !self.setup.projected && !self.setup.averaged;
+        let looks_ahead = self.layout.layers[0].in_panels && !stores_gradient(&self.setup);
 
         for t in first..=last {
             let ahead = Ahead { was_done: looks_ahead && t > first, is_due: looks_ahead && t < last };
             if ahead.was_done {
                 self.batches.swap(0, 1);
             } else {
-                self.gather(&context, t, 0);
+                self.gather(&context, t, 0)?;
             }
             if ahead.is_due {
-                self.gather(&context, t + 1, 1);
+                self.gather(&context, t + 1, 1)?;
             }
             for (course, diverged_at) in
                 courses.iter().zip(&mut *diverged_at).filter(|(course, _)| course.slot.context == number)
@@ -115,16 +132,20 @@ impl CpuTrainer {
                 }
             }
         }
+        Ok(())
     }
 
     /// Makes update `t`, and returns whether the run is still within the divergence bound.
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S, context: &Context, course: &Course, t: u32, ahead: Ahead) -> bool {
-        let Self { layout, network, batches: [batch, next], setup, gradient, .. } = self;
+        let Self { layout, network, trunk, batches: [batch, next], setup, gradient, .. } = self;
         let Held { weights, velocity, lag, first_sums } = &mut self.states[course.slot.index];
         let (rates, keeps_velocity) = course.update(t);
         let rule = Rule { rates, weight_decay: context.weight_decay, keeps_velocity };
 
+        if let Some(trunk) = trunk {
+            trunk.forward(layout, weights, true, batch.inputs_mut());
+        }
         if !ahead.was_done {
             first_forward(simd, &layout.layers[0], weights, batch, first_sums);
         }
@@ -132,10 +153,18 @@ impl CpuTrainer {
         let losses_tame = network.forward(simd, layout, weights, batch, Some(1.0 / setup.batch_size as f32), None);
         std::mem::swap(network.first_sums(), first_sums);
 
-        if setup.projected || setup.averaged {
+        if stores_gradient(setup) {
             network.store_gradient(simd, layout, batch, gradient, false);
-            let radius = setup.projected.then_some(context.radius);
-            return Apply { rule, t, radius, weights, velocity, lag }.run(simd, gradient) && losses_tame;
+            let (lag, statistics_lag) = lag.split_at_mut_checked(layout.trained).unwrap_or_default();
+            if let Some(trunk) = trunk {
+                trunk.backward(layout, weights, &network.input_gradient(simd, layout, weights), gradient, false);
+                trunk.track(layout, t, &mut weights[layout.trained..], statistics_lag);
+            }
+            let ((weights, statistics), radius) =
+                (weights.split_at_mut(layout.trained), setup.projected.then_some(context.radius));
+            return Apply { rule, t, radius, weights, velocity, lag }.run(simd, gradient)
+                && losses_tame
+                && floats(statistics).iter().all(|statistic| is_tame(*statistic));
         }
         let mut squares = splat(simd, 0.0);
         for (index, layer) in layout.layers.iter().enumerate() {
@@ -157,23 +186,43 @@ impl CpuTrainer {
 
     /// Scores states on `rows`. With `gradient`, there is one state, and its gradient is summed too.
     #[inline(always)]
-    fn score<S: Simd>(&mut self, simd: S, slots: &[Slot], rows: Rows, gradient: bool, scores: &mut [Score]) {
+    fn score<S: Simd>(
+        &mut self,
+        simd: S,
+        slots: &[Slot],
+        rows: Rows,
+        gradient: bool,
+        scores: &mut [Score],
+    ) -> Result<()> {
         let context = self.contexts[slots[0].context].clone();
-        let Self { layout, network, batches: [batch, _], setup, .. } = self;
+        let Self { layout, network, trunk, loader, batches: [batch, _], setup, .. } = self;
         let (entries, counts_dead) = (context.split.rows(rows), setup.counts_dead_units(rows));
         let watched = layout.layers[1..].iter().filter(|_| counts_dead);
         let mut peaks = vec![watched.map(|next| zeros(next.input_blocks())).collect::<Vec<_>>(); slots.len()];
         let share = gradient.then_some(1.0 / entries.len() as f32);
         for (number, chunk) in entries.chunks(self.evaluation_rows).enumerate() {
-            batch.gather(&setup.data, chunk);
+            if let Some(loader) = loader {
+                let coming = chunk.len() * (1 + Feed::steps_ahead(chunk.len()));
+                loader.feed.expect(entries[number * self.evaluation_rows..].iter().take(coming).map(|entry| entry.row));
+                loader.load(&setup.data, chunk, None, (batch, trunk.as_mut()))?;
+            } else {
+                batch.gather(&setup.data, chunk);
+            }
             for ((slot, score), peaks) in slots.iter().zip(&mut *scores).zip(&mut peaks) {
                 let weights = if setup.averaged { &self.reported } else { &self.states[slot.index].weights };
+                if let Some(trunk) = trunk {
+                    trunk.forward(layout, weights, false, batch.inputs_mut());
+                }
                 first_forward(simd, &layout.layers[0], weights, batch, network.first_sums());
                 let tame = network.forward(simd, layout, weights, batch, share, Some(score));
                 score.wild |= !tame;
                 network.raise_peaks(simd, peaks);
                 if gradient {
                     network.store_gradient(simd, layout, batch, &mut self.gradient, number > 0);
+                    if let Some(trunk) = trunk {
+                        let by_means = network.input_gradient(simd, layout, weights);
+                        trunk.backward(layout, weights, &by_means, &mut self.gradient, number > 0);
+                    }
                 }
             }
         }
@@ -181,7 +230,14 @@ impl CpuTrainer {
             let units = layout.layers.iter().zip(peaks).flat_map(|(at, peaks)| &floats(peaks)[..at.layer.outputs]);
             score.dead_units = counts_dead.then(|| units.filter(|peak| **peak == 0.0).count());
         }
+        Ok(())
     }
+}
+
+/// Otherwise a step applies the gradient as it is formed.
+#[inline(always)]
+fn stores_gradient(setup: &Setup) -> bool {
+    setup.projected || setup.averaged || setup.model.trunk.is_some()
 }
 
 #[inline(always)]
@@ -215,11 +271,13 @@ impl Trainer for CpuTrainer {
     }
 
     async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
-        let steps = WORK_PER_ADVANCE / courses.len() / self.setup.batch_size / ((self.layout.blocks + 64) * LANES);
+        let each = (self.layout.blocks as u64 + 64) * LANES as u64;
+        let each = each.max(self.setup.model.multiplications()).max(self.setup.decoding_work());
+        let steps = WORK_PER_ADVANCE / courses.len() as u64 / self.setup.batch_size as u64 / each;
         let last = limit.min(step + steps.max(1) as u32);
         let mut diverged_at = vec![None; courses.len()];
         for context in 0..self.contexts.len() {
-            dispatch!(self.level, simd => self.train(simd, context, courses, step + 1..=last, &mut diverged_at));
+            dispatch!(self.level, simd => self.train(simd, context, courses, step + 1..=last, &mut diverged_at))?;
         }
         Ok(Advanced { step: last, diverged_at })
     }
@@ -235,10 +293,10 @@ impl Trainer for CpuTrainer {
             for (reported, (weight, lag)) in floats_mut(&mut self.reported).iter_mut().zip(parts) {
                 *reported = weight + lag * lag_share(step);
             }
-            dispatch!(self.level, simd => self.score(simd, slots, rows, gradient, scores));
+            dispatch!(self.level, simd => self.score(simd, slots, rows, gradient, scores))?;
             scores[0].squared_norms = gradient.then(|| {
                 let weights = if self.setup.averaged { &self.reported } else { &self.states[slots[0].index].weights };
-                let pairs = floats(&self.gradient).iter().zip(floats(weights));
+                let pairs = floats(&self.gradient).iter().zip(floats(&weights[..self.layout.trained]));
                 pairs.fold((0.0, 0.0), |(slopes, sizes), (gradient, weight)| {
                     let (weight, decay) = (f64::from(*weight), f64::from(context.weight_decay));
                     (slopes + (f64::from(*gradient) + decay * weight).powi(2), sizes + weight * weight)
@@ -252,7 +310,10 @@ impl Trainer for CpuTrainer {
         let reported = |slot: Slot| {
             let Held { weights, lag, .. } = &self.states[slot.index];
             let lag = floats(lag).iter().chain(std::iter::repeat(&0.0));
-            floats(weights).iter().zip(lag).map(|(weight, lag)| f64::from(weight + lag * lag_share(step)))
+            floats(&weights[..self.layout.trained])
+                .iter()
+                .zip(lag)
+                .map(|(weight, lag)| f64::from(weight + lag * lag_share(step)))
         };
         let distance =
             |[a, b]: &[Slot; 2]| reported(*a).zip(reported(*b)).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();

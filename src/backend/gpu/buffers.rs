@@ -8,18 +8,21 @@ use super::layout::{Call, GROUP_SIZE, Layout};
 use super::program::Dispatch;
 use super::{Gpu, NUMBER_BYTES, create_buffer};
 use crate::backend::Setup;
-use crate::data::Inputs;
+use crate::data::Scaling;
 
 /// The most workgroups along one dimension, under WebGPU's default limits.
 const MOST_GROUPS: u32 = 65_535;
+/// One step of a ResNet can keep a small GPU busy for so long that the system resets it. It is submitted in pieces.
+const MOST_MULTIPLICATIONS: u64 = 5_000_000_000;
 
 pub struct Buffers<'a> {
     gpu: &'a Gpu,
     storage: HashMap<Buffer, wgpu::Buffer>,
     call: wgpu::Buffer,
     uniforms: wgpu::BindGroup,
-    /// By kernel: its group 1 for training, and for evaluation, where the mean of the iterates may stand in.
-    groups: Vec<[wgpu::BindGroup; 2]>,
+    /// Group 1, by kernel, by stage, and by whether the mean of the iterates stands in for the weights.
+    groups: HashMap<(Kernel, u32, bool), wgpu::BindGroup>,
+    averaged: bool,
 }
 
 impl<'a> Buffers<'a> {
@@ -31,14 +34,9 @@ impl<'a> Buffers<'a> {
         let data = &setup.data;
         for (index, page) in data.stored().chunks(layout.shape.page_rows as usize * data.stored_row_bytes()).enumerate()
         {
-            // Uploads come in whole words.
-            let (words, tail) = page.split_at(page.len() / 4 * 4);
-            gpu.upload(&storage[&Buffer::Page(index)], 0, words);
-            if !tail.is_empty() {
-                gpu.upload(&storage[&Buffer::Page(index)], words.len() as u64, &[tail, &[0; 3]].concat()[..4]);
-            }
+            gpu.upload_bytes(&storage[&Buffer::Page(index)], page);
         }
-        if let Inputs::Bytes { offset, factor, .. } = &data.inputs {
+        if let Some(Scaling { offset, factor }) = data.scaling() {
             let scaling: Vec<[f32; 2]> = offset.iter().zip(factor).map(|(offset, factor)| [*offset, *factor]).collect();
             gpu.upload(&storage[&Buffer::Scaling], 0, &scaling);
         }
@@ -51,18 +49,7 @@ impl<'a> Buffers<'a> {
         let uniforms = [shape.as_entire_buffer_binding(), call.as_entire_buffer_binding(), number.clone(), number];
         let uniforms = bind_group(gpu, &gpu.uniforms, uniforms.into_iter());
 
-        let groups = SHADERS.iter().zip(&gpu.pipelines).map(|(shader, (_, own))| {
-            [false, setup.averaged && shader.kernel != Kernel::Average].map(|reads_mean| {
-                let binding = |access: &Access| match *access {
-                    Access::Read(Buffer::Weights) if reads_mean => {
-                        storage[&Buffer::Reported].as_entire_buffer_binding()
-                    }
-                    Access::Read(name) | Access::Write(name) => storage[&name].as_entire_buffer_binding(),
-                };
-                bind_group(gpu, own, shader.bindings.iter().map(binding))
-            })
-        });
-        Self { gpu, groups: groups.collect(), storage, call, uniforms }
+        Self { gpu, groups: HashMap::new(), averaged: setup.averaged, storage, call, uniforms }
     }
 
     pub fn get(&self, name: Buffer) -> &wgpu::Buffer {
@@ -70,29 +57,57 @@ impl<'a> Buffers<'a> {
     }
 
     /// Uploads `call`, and records each list of dispatches once for each of its ticks.
-    pub fn record(&self, call: Call, lists: &[(Range<u32>, &[Dispatch])]) -> wgpu::CommandEncoder {
-        self.gpu.upload(&self.call, 0, &[call]);
-        let mut encoder = self.gpu.encoder();
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        for (ticks, dispatches) in lists {
-            for (tick, dispatch) in
-                ticks.clone().flat_map(|tick| dispatches.iter().map(move |dispatch| (tick, dispatch)))
-            {
-                pass.set_pipeline(&self.gpu.pipelines[dispatch.kernel as usize].0);
+    pub fn record(&mut self, layout: &Layout, call: Call, lists: &[(Range<u32>, &[Dispatch])]) -> wgpu::CommandEncoder {
+        let gpu = self.gpu;
+        gpu.upload(&self.call, 0, &[call]);
+        let lists: Vec<_> = lists.iter().map(|(ticks, list)| (ticks, self.bind(layout, call, list))).collect();
+        let all = lists
+            .iter()
+            .flat_map(|(ticks, list)| (*ticks).clone().flat_map(move |tick| list.iter().map(move |one| (tick, one))));
+        let mut all = all.peekable();
+        loop {
+            let (mut encoder, mut multiplications) = (gpu.encoder(), 0);
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            while let Some((tick, (dispatch, own))) = all.next_if(|_| multiplications < MOST_MULTIPLICATIONS) {
+                pass.set_pipeline(&gpu.pipeline(dispatch.kernel).0);
                 pass.set_bind_group(0, &self.uniforms, &[tick * NUMBER_BYTES, dispatch.layer * NUMBER_BYTES]);
-                pass.set_bind_group(
-                    1,
-                    &self.groups[dispatch.kernel as usize][usize::from(call.table != Call::TRAINING)],
-                    &[],
-                );
+                pass.set_bind_group(1, own, &[]);
                 let groups = dispatch.invocations.div_ceil(GROUP_SIZE);
                 let high = groups.div_ceil(MOST_GROUPS);
                 pass.dispatch_workgroups(groups.div_ceil(high), high, 1);
-                self.gpu.count(|counts| counts.dispatches += 1);
+                gpu.count(|counts| counts.dispatches += 1);
+                multiplications += dispatch.multiplications;
             }
+            drop(pass);
+            if all.peek().is_none() {
+                return encoder;
+            }
+            gpu.count(|counts| counts.submissions += 1);
+            gpu.queue.submit([encoder.finish()]);
         }
-        drop(pass);
-        encoder
+    }
+
+    /// Each dispatch with its group 1.
+    fn bind(&mut self, layout: &Layout, call: Call, list: &[Dispatch]) -> Vec<(Dispatch, wgpu::BindGroup)> {
+        let Self { gpu, storage, groups, averaged, .. } = self;
+        let with_group = |dispatch: &Dispatch| {
+            let Dispatch { kernel, layer, .. } = *dispatch;
+            let reads_mean = *averaged && call.table != Call::TRAINING && kernel != Kernel::Average;
+            let binding = |access: &Access| {
+                let name = match (*access, &layout.stages) {
+                    (Access::Read(Buffer::Weights), _) if reads_mean => Buffer::Reported,
+                    (Access::Read(Buffer::Own(role)) | Access::Write(Buffer::Own(role)), Some(stages)) => {
+                        stages.buffer(layer as usize, role)
+                    }
+                    (Access::Read(name) | Access::Write(name), _) => name,
+                };
+                storage[&name].as_entire_buffer_binding()
+            };
+            let new =
+                || bind_group(gpu, &gpu.pipeline(kernel).1, SHADERS[kernel as usize].bindings.iter().map(binding));
+            (*dispatch, groups.entry((kernel, layer, reads_mean)).or_insert_with(new).clone())
+        };
+        list.iter().map(with_group).collect()
     }
 }
 

@@ -1,11 +1,12 @@
 //! Every shader in one table: its shared pieces, and the buffers that it binds.
 //!
-//! Shapes reach the shaders as uniforms, so these are all the shaders there are, and a device compiles them once.
+//! Shapes reach the shaders as uniforms, so these are all the shaders there are, and a device compiles each once.
 
 use Access::{Read, Write};
 use Buffer::*;
+use Role::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kernel {
     Gather,
     Forward,
@@ -20,6 +21,31 @@ pub enum Kernel {
     Average,
     Distance,
     Fork,
+    // Only a trunk needs those from here on.
+    Apply,
+    Images,
+    Convolve,
+    MomentParts,
+    Moments,
+    Normalise,
+    MaxPool,
+    Subsample,
+    MeanPool,
+    MeanPoolBack,
+    AffineParts,
+    AffineGradient,
+    NormaliseBack,
+    FilterParts,
+    FilterGradient,
+    ConvolveBack,
+    MaxPoolBack,
+    SubsampleBack,
+}
+
+impl Kernel {
+    pub fn is_for_trunks(self) -> bool {
+        self as usize >= Self::Apply as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +67,25 @@ pub enum Buffer {
     Scores,
     Peaks,
     Status,
+    /// A trunk's, by tensor, by stage and by [`crate::model::Stage::gradient`].
+    Tensor(usize),
+    StageSums(usize),
+    TensorGradient(usize),
+    Parts,
+    BatchMoments,
+    Trends,
+    /// These stand for the buffers of the stage that a dispatch is for.
+    Own(Role),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Inputs,
+    Sums,
+    Residual,
+    Values,
+    Deltas,
+    ByInputs,
 }
 
 #[derive(Clone, Copy)]
@@ -74,17 +119,17 @@ macro_rules! shaders {
 
 /// In the order of [`Kernel`].
 pub static SHADERS: &[Shader] = shaders! {
-    Gather "gather" with ["random"]
-        [Read(Trees), Read(Entries), Read(Scaling), Write(Work), Read(Page(0)), Read(Page(1)), Read(Page(2)), Read(Page(3))];
+    Gather "gather" with ["random", "crop", "batch"]
+        [Read(Trees), Read(Entries), Read(Scaling), Read(Page(0)), Read(Page(1)), Read(Page(2)), Read(Page(3)), Write(Work)];
     Forward "forward" with ["math", "weights"]
         [Read(Runs), Read(Weights), Write(Work)];
     Loss "loss" with ["math", "weights", "judge", "status"]
         [Read(Runs), Read(Weights), Write(Work), Write(Status)];
     Backward "backward" with ["weights"]
         [Read(Runs), Read(Weights), Write(Work)];
-    Update "update" with ["gradient", "rule", "status"]
+    Update "update" with ["gradient", "rule", "status", "update"]
         [Read(Runs), Read(Rules), Read(Work), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
-    Gradient "gradient" with ["gradient"]
+    Gradient "gradient" with ["gradient", "store"]
         [Read(Runs), Read(Work), Write(Gradient)];
     Norm "norm" with ["rule"]
         [Read(Runs), Read(Rules), Read(Weights), Write(Velocity), Write(Gradient), Write(Norms)];
@@ -100,6 +145,42 @@ pub static SHADERS: &[Shader] = shaders! {
         [Read(Runs), Read(Weights), Read(Lag), Write(Norms)];
     Fork "fork" with []
         [Read(Forks), Write(Weights), Write(Velocity), Write(Lag)];
+    Apply "apply" with ["rule", "status", "update"]
+        [Read(Runs), Read(Rules), Read(Gradient), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
+    Images "trunk/images" with ["random", "crop", "batch", "stage"]
+        [Read(Trees), Read(Entries), Read(Scaling), Read(Page(0)), Read(Page(1)), Read(Page(2)), Read(Page(3)), Write(Tensor(0))];
+    Convolve "trunk/convolve" with ["stage", "tiles", "patches", "filters"]
+        [Read(Runs), Read(Weights), Read(Own(Inputs)), Write(Own(Sums))];
+    MomentParts "trunk/moment_parts" with ["stage", "parts"]
+        [Read(Own(Sums)), Write(Parts)];
+    Moments "trunk/moments" with ["stage", "parts", "status"]
+        [Read(Runs), Read(Own(Sums)), Read(Parts), Write(BatchMoments), Write(Weights), Write(Lag), Write(Status)];
+    Normalise "trunk/normalise" with ["math", "stage", "batch_norm", "unit"]
+        [Read(Runs), Read(Weights), Read(BatchMoments), Read(Own(Sums)), Read(Own(Residual)), Write(Own(Values))];
+    MaxPool "trunk/max_pool" with ["stage"]
+        [Read(Own(Inputs)), Write(Own(Sums)), Write(Own(Values))];
+    Subsample "trunk/subsample" with ["stage"]
+        [Read(Own(Inputs)), Write(Own(Values))];
+    MeanPool "trunk/mean_pool" with ["stage"]
+        [Read(Own(Values)), Write(Work)];
+    MeanPoolBack "trunk/mean_pool_back" with ["stage"]
+        [Read(Work), Write(Own(Deltas))];
+    AffineParts "trunk/affine_parts" with ["math", "stage", "parts", "batch_norm", "unit"]
+        [Read(Runs), Read(Weights), Read(BatchMoments), Read(Own(Sums)), Read(Own(Residual)), Write(Own(Deltas)), Write(Parts)];
+    AffineGradient "trunk/affine_gradient" with ["stage", "parts", "store"]
+        [Read(Runs), Read(Parts), Write(Trends), Write(Gradient)];
+    NormaliseBack "trunk/normalise_back" with ["stage", "batch_norm"]
+        [Read(Runs), Read(Weights), Read(BatchMoments), Read(Trends), Read(Own(Deltas)), Write(Own(Sums))];
+    FilterParts "trunk/filter_parts" with ["stage", "tiles", "patches"]
+        [Read(Runs), Read(Own(Inputs)), Read(Own(Sums)), Write(Parts)];
+    FilterGradient "trunk/filter_gradient" with ["stage", "store"]
+        [Read(Runs), Read(Parts), Write(Gradient)];
+    ConvolveBack "trunk/convolve_back" with ["stage", "tiles", "filters"]
+        [Read(Runs), Read(Weights), Read(Own(Sums)), Write(Own(ByInputs))];
+    MaxPoolBack "trunk/max_pool_back" with ["stage"]
+        [Read(Own(Deltas)), Read(Own(Sums)), Write(Own(ByInputs))];
+    SubsampleBack "trunk/subsample_back" with ["stage"]
+        [Read(Own(Deltas)), Write(Own(ByInputs))];
 };
 
 /// The name and the whole source of every shader.

@@ -3,9 +3,11 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::kernels::Buffer;
+use super::needs::Needs;
+use super::stages::{GpuStage, MOST_STAGES, Stages};
 use crate::backend::{Room, Setup};
-use crate::data::{Inputs, Rows};
-use crate::error::{Result, require};
+use crate::data::{ImageShape, Rows};
+use crate::error::Result;
 use crate::experiment::Activation;
 use crate::limits;
 use crate::model::Layer;
@@ -18,6 +20,8 @@ pub const PAGES: usize = 4;
 /// What states and their scratch space may take. WebGPU does not say how much memory a device has.
 const MEMORY_BUDGET: u64 = 1 << 30;
 const MOST_RUNS: u64 = 4096;
+/// What one submission may have of streamed rows, unless a single tick needs more.
+const STREAMED_BYTES: u64 = 32 << 20;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -46,7 +50,12 @@ pub struct Shape {
     pub norm_parts: u32,
     data_is_bytes: u32,
     pub page_rows: u32,
-    padding: u32,
+    pub trained: u32,
+    pub tiles: u32,
+    streamed: u32,
+    augments: u32,
+    image: [u32; 3],
+    padding: [u32; 2],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -98,17 +107,31 @@ pub struct Layout {
     /// The rows of a chunk of an evaluation. They follow from the model alone, and so does the order of the sums.
     pub chunk_rows: u32,
     pub buffer_bytes: Vec<(Buffer, u64)>,
+    pub stages: Option<Stages>,
     model: Vec<Layer>,
+}
+
+pub fn activation_number(activation: Option<Activation>) -> u32 {
+    match activation {
+        None => 0,
+        Some(Activation::Relu) => 1,
+        Some(Activation::Softplus) => 2,
+        Some(Activation::Tanh) => 3,
+        Some(Activation::Gelu) => 4,
+    }
 }
 
 impl Layout {
     /// Fails if not even one run fits into buffers of `most_bytes`.
     pub fn new(setup: &Setup, most_bytes: u64) -> Result<Self> {
-        let model = setup.model.layers();
+        let (mut model, trunk) = (setup.model.layers(), setup.model.trunk.as_ref());
         let constant = u32::from(model[0].has_bias());
-        let input_blocks = |layer: &Layer| (layer.inputs as u32 + constant).div_ceil(4);
+        if trunk.is_some() {
+            model.insert(0, Layer { inputs: 0, outputs: model[0].inputs, activation: None, weight: 0..0, bias: 0..0 });
+        }
+        let input_blocks = |layer: &Layer| (layer.inputs as u32 + u32::from(layer.has_bias())).div_ceil(4);
         let row_blocks: u32 = model.iter().map(|layer| input_blocks(layer) + layer.outputs.div_ceil(4) as u32).sum();
-        let chunk_rows = ((1 << 17) / row_blocks).clamp(1, 128);
+        let chunk_rows = trunk.map_or(((1 << 17) / row_blocks).clamp(1, 128), |_| setup.batch_size as u32);
         let row_room = chunk_rows.max(setup.batch_size as u32);
 
         let (mut layers, mut parameters, mut run_length) = (Vec::new(), 0, 0);
@@ -123,52 +146,45 @@ impl Layout {
                 weights: parameters,
                 values: run_length,
                 deltas: run_length + row_room * value_blocks,
-                activation: match layer.activation {
-                    None => 0,
-                    Some(Activation::Relu) => 1,
-                    Some(Activation::Softplus) => 2,
-                    Some(Activation::Tanh) => 3,
-                    Some(Activation::Gelu) => 4,
-                },
+                activation: activation_number(layer.activation),
             });
             parameters += 4 * input_blocks(layer) * output_blocks;
             run_length += row_room * (value_blocks + output_blocks);
         }
 
-        let state = u64::from(parameters) * BLOCK_BYTES;
-        let width = setup.copies() as u64;
-        let run_work = u64::from(run_length) * BLOCK_BYTES;
-        let tree_work = u64::from(row_room * (layers[0].input_blocks + 1)) * BLOCK_BYTES;
-        let tables = 8 * setup.split_entries as u64;
-        let megabytes = |bytes: u64| bytes as f64 / 1e6;
-        for (what, bytes) in [("the model", state), ("a batch", run_work + tree_work), ("the list of examples", tables)]
-        {
-            let (needed, most) = (megabytes(width * bytes), megabytes(most_bytes));
-            require!(
-                width * bytes <= most_bytes,
-                "{what} takes {needed:.0} MB, and this GPU's buffers hold {most:.0} MB"
-            );
-        }
-        let data = &setup.data;
-        let page_rows = most_bytes / data.stored_row_bytes() as u64;
-        let (needed, most) = (megabytes(data.stored().len() as u64), megabytes(PAGES as u64 * most_bytes));
-        require!(
-            data.labels.len() as u64 <= PAGES as u64 * page_rows,
-            "the data takes {needed:.0} MB, and this GPU's buffers hold {most:.0} MB"
-        );
+        let (tiles, stages) = (parameters / 4, trunk.map(|trunk| Stages::new(trunk, parameters, row_room)));
+        let (trained, parameters) = stages.as_ref().map_or((parameters, parameters), |own| (own.trained, own.end));
+        let stage_bytes = stages.as_ref().map_or(Vec::new(), Stages::buffer_bytes);
 
-        let has_gradient = setup.projected || setup.measures_gradient;
+        let (data, width) = (&setup.data, setup.copies() as u64);
+        let needs = Needs {
+            state: u64::from(parameters) * BLOCK_BYTES,
+            run_work: u64::from(run_length) * BLOCK_BYTES,
+            tree_work: u64::from(row_room * (layers[0].input_blocks + 1)) * BLOCK_BYTES,
+            tables: 8 * setup.split_entries as u64,
+            streamed: if data.is_streamed() { u64::from(row_room) * data.features as u64 } else { 0 },
+        };
+        needs.check(setup, stages.as_ref(), most_bytes)?;
+        let Needs { state, run_work, tree_work, tables, streamed } = needs;
+
+        let has_gradient = setup.projected || setup.measures_gradient || trunk.is_some();
         let copies = 2 + 2 * u64::from(setup.averaged) + u64::from(has_gradient);
         let rules = u64::from(MOST_TICKS) * size_of::<Rule>() as u64;
-        let fitting = most_bytes / state.max(run_work + tree_work).max(rules);
-        let states = (MEMORY_BUDGET / (copies * state + run_work + tree_work)).min(fitting);
+        let of_stages = || stage_bytes.iter().map(|(_, bytes)| *bytes);
+        let fitting = most_bytes / of_stages().fold(state.max(run_work + tree_work).max(rules), u64::max);
+        let states = (MEMORY_BUDGET / (copies * state + run_work + tree_work + of_stages().sum::<u64>())).min(fitting);
         let states = states.min(width * setup.most_runs as u64).clamp(width, MOST_RUNS);
-        let trees =
-            (most_bytes.min(MEMORY_BUDGET / 8) / tables).min(width * setup.most_trees as u64).clamp(width, states);
+        let trees = most_bytes.min(MEMORY_BUDGET / 8) / tables.max(streamed);
+        let trees = trees.min(width * setup.most_trees as u64).clamp(width, states);
+        let stored = match data.is_streamed() {
+            true => STREAMED_BYTES.min(most_bytes).min(u64::from(MOST_TICKS) * trees * streamed).max(trees * streamed),
+            false => data.stored().len() as u64,
+        };
+        let page_rows = if data.is_streamed() { stored } else { most_bytes } / data.stored_row_bytes() as u64;
 
-        let norm_parts = parameters.div_ceil(16 * GROUP_SIZE).min(64);
+        let norm_parts = trained.div_ceil(16 * GROUP_SIZE).min(64);
         let states_if = |needed: bool| if needed { states * state } else { 0 };
-        let data_is_bytes = matches!(data.inputs, Inputs::Bytes { .. });
+        let data_is_bytes = data.scaling().is_some();
         let mut buffer_bytes = vec![
             (Buffer::Trees, trees * size_of::<Tree>() as u64),
             (Buffer::Entries, trees * tables),
@@ -188,8 +204,11 @@ impl Layout {
             (Buffer::Status, 4 + states * 4),
         ];
         let page_bytes = page_rows * data.stored_row_bytes() as u64;
-        let page = |page: usize| (data.stored().len() as u64).saturating_sub(page as u64 * page_bytes).min(page_bytes);
+        let page = |page: usize| stored.saturating_sub(page as u64 * page_bytes).min(page_bytes);
         buffer_bytes.extend((0..PAGES).map(|index| (Buffer::Page(index), page(index))));
+
+        let owners = |buffer: Buffer| if buffer == Buffer::Tensor(0) { trees } else { states };
+        buffer_bytes.extend(stage_bytes.iter().map(|(buffer, bytes)| (*buffer, owners(*buffer) * bytes)));
 
         let shape = Shape {
             layer_count: layers.len() as u32,
@@ -203,22 +222,32 @@ impl Layout {
             norm_parts,
             data_is_bytes: data_is_bytes.into(),
             page_rows: page_rows as u32,
-            padding: 0,
+            trained,
+            tiles,
+            streamed: data.is_streamed().into(),
+            augments: setup.augments.into(),
+            image: data.image.map_or([1; 3], |ImageShape { height, width, channels }| {
+                [height, width, channels].map(|size| size as u32)
+            }),
+            padding: [0; 2],
         };
         let room = Room { states: states as usize, contexts: trees as usize };
-        Ok(Self { shape, layers, room, chunk_rows, buffer_bytes, model })
+        Ok(Self { shape, layers, room, chunk_rows, buffer_bytes, stages, model })
     }
 
     /// The most loop iterations that any one invocation makes, give or take a few hundred.
     pub fn longest_loops(&self) -> u32 {
         let layers = self.layers.iter().map(|layer| layer.input_blocks.max(3 * layer.output_blocks));
-        layers.fold(self.shape.row_room, u32::max)
+        let of_stages = self.stages.as_ref().map_or(0, Stages::longest_loops);
+        layers.fold(self.shape.row_room.max(of_stages as u32), u32::max)
     }
 
     pub fn shape_uniform(&self) -> Vec<u8> {
         let mut layers = self.layers.clone();
         layers.resize(limits::HIDDEN_LAYERS + 1, GpuLayer::zeroed());
-        [bytemuck::bytes_of(&self.shape), bytemuck::cast_slice(&layers)].concat()
+        let mut stages = self.stages.as_ref().map_or(Vec::new(), |stages| stages.all.clone());
+        stages.resize(MOST_STAGES, GpuStage::zeroed());
+        [bytemuck::bytes_of(&self.shape), bytemuck::cast_slice(&layers), bytemuck::cast_slice(&stages)].concat()
     }
 
     pub fn state_bytes(&self) -> u64 {
@@ -244,6 +273,11 @@ impl Layout {
             let (start, row) = (4 * packed.weights as usize, 4 * packed.output_blocks as usize);
             layer.for_each_parameter(|index, output, input| visit(index, start + input * row + output));
         }
+        self.stages.iter().for_each(|stages| stages.for_each_value(self.parameters(), &mut visit));
+    }
+
+    fn parameters(&self) -> usize {
+        self.model.last().map_or(0, |layer| layer.bias.end)
     }
 
     /// No parameters at all means zeros.
@@ -256,7 +290,7 @@ impl Layout {
     }
 
     pub fn unpack(&self, packed: &[f32]) -> Vec<f32> {
-        let mut parameters = vec![0.0; self.model.last().map_or(0, |layer| layer.bias.end)];
+        let mut parameters = vec![0.0; self.parameters() + 4 * (self.shape.parameters - self.shape.trained) as usize];
         self.for_each_parameter(|index, place| parameters[index] = packed[place]);
         parameters
     }

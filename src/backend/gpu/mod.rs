@@ -3,16 +3,19 @@
 mod buffers;
 mod kernels;
 mod layout;
+mod needs;
 mod pacer;
 mod program;
+mod stages;
 mod trainer;
+mod trunk_program;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 pub use self::kernels::shader_sources;
-use self::kernels::{Access, SHADERS};
+use self::kernels::{Access, Kernel, SHADERS};
 use self::layout::{Layout, MOST_TICKS};
 use self::trainer::GpuTrainer;
 use super::{DeviceInfo, DeviceKind, Setup};
@@ -75,8 +78,8 @@ pub(crate) struct Gpu {
     queue: wgpu::Queue,
     /// The layout of group 0, which all kernels share.
     uniforms: wgpu::BindGroupLayout,
-    /// By [`kernels::Kernel`], each with the layout of its group 1.
-    pipelines: Vec<(wgpu::ComputePipeline, wgpu::BindGroupLayout)>,
+    /// By [`Kernel`], each with the layout of its group 1.
+    pipelines: Vec<OnceCell<(wgpu::ComputePipeline, wgpu::BindGroupLayout)>>,
     /// 0, 1, 2…, a dynamic offset apart.
     numbers: wgpu::Buffer,
     most_buffer_bytes: u64,
@@ -108,7 +111,7 @@ impl Gpu {
 
         let uniform = |dynamic| (wgpu::BufferBindingType::Uniform, dynamic);
         let uniforms = bind_group_layout(&device, [false, false, true, true].map(uniform).into_iter());
-        let pipelines = SHADERS.iter().map(|shader| pipeline(&device, &uniforms, shader)).collect();
+        let pipelines = SHADERS.iter().map(|_| OnceCell::new()).collect();
         let numbers = create_buffer(&device, (MOST_TICKS * NUMBER_BYTES).into(), wgpu::BufferUsages::UNIFORM);
         let gpu = Self {
             info,
@@ -124,9 +127,19 @@ impl Gpu {
         };
         let numbers: Vec<u32> = (0..MOST_TICKS).flat_map(|number| [number; NUMBER_BYTES as usize / 4]).collect();
         gpu.upload(&gpu.numbers, 0, &numbers);
+        // Few sweeps have a trunk, so its kernels wait until one does.
+        SHADERS
+            .iter()
+            .filter(|shader| !shader.kernel.is_for_trunks())
+            .for_each(|shader| _ = gpu.pipeline(shader.kernel));
         // A round trip brings out any fault in all this, while another device can still be chosen.
         gpu.submit(gpu.encoder(), &[(&gpu.numbers, 0, 4)]).await?;
         Ok(gpu)
+    }
+
+    fn pipeline(&self, kernel: Kernel) -> &(wgpu::ComputePipeline, wgpu::BindGroupLayout) {
+        self.pipelines[kernel as usize]
+            .get_or_init(|| pipeline(&self.device, &self.uniforms, &SHADERS[kernel as usize]))
     }
 
     pub fn counts(&self) -> GpuCounts {
@@ -145,7 +158,7 @@ impl Gpu {
         let layout = Layout::new(setup, self.most_buffer_bytes)?;
         require!(
             self.info.kind == DeviceKind::Gpu || layout.longest_loops() <= MOST_SOFTWARE_LOOPS,
-            "a software GPU cannot be trusted with batches over {MOST_SOFTWARE_LOOPS} or with layers this wide"
+            "a software GPU cannot be trusted with batches over {MOST_SOFTWARE_LOOPS} or with layers or images this large"
         );
         Ok(layout)
     }
@@ -159,6 +172,15 @@ impl Gpu {
     fn upload<T: bytemuck::NoUninit>(&self, buffer: &wgpu::Buffer, offset: u64, values: &[T]) {
         self.count(|counts| counts.uploads += 1);
         self.queue.write_buffer(buffer, offset, bytemuck::cast_slice(values));
+    }
+
+    fn upload_bytes(&self, buffer: &wgpu::Buffer, bytes: &[u8]) {
+        // Uploads come in whole words.
+        let (words, tail) = bytes.split_at(bytes.len() / 4 * 4);
+        self.upload(buffer, 0, words);
+        if !tail.is_empty() {
+            self.upload(buffer, words.len() as u64, &[tail, &[0; 3]].concat()[..4]);
+        }
     }
 
     fn encoder(&self) -> wgpu::CommandEncoder {

@@ -13,7 +13,7 @@ use super::layout::{BLOCK_BYTES, Call, Layout, Rule, Run, Tree};
 use super::pacer::Pacer;
 use super::program::{Dispatch, Program};
 use crate::backend::{Advanced, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
-use crate::data::{Entry, Rows};
+use crate::data::{Entry, Feed, Rows};
 use crate::error::Result;
 use crate::experiment::Sampling;
 
@@ -25,6 +25,7 @@ pub(crate) struct GpuTrainer<'a> {
     contexts: Vec<Arc<Context>>,
     /// Slots to copy from and to, all at once, before the next use of any.
     forks: Vec<[u32; 2]>,
+    feed: Feed,
     step_pacer: Pacer,
     /// For evaluations without and with the gradient.
     chunk_pacers: [Pacer; 2],
@@ -33,7 +34,8 @@ pub(crate) struct GpuTrainer<'a> {
 impl<'a> GpuTrainer<'a> {
     pub(super) fn new(gpu: &'a Gpu, setup: Arc<Setup>, layout: Layout) -> Self {
         let (buffers, (step_pacer, chunk_pacers)) = (Buffers::new(gpu, &setup, &layout), Default::default());
-        Self { gpu, setup, layout, buffers, contexts: Vec::new(), forks: Vec::new(), step_pacer, chunk_pacers }
+        let feed = Feed::new(setup.data.clone());
+        Self { gpu, setup, feed, layout, buffers, contexts: Vec::new(), forks: Vec::new(), step_pacer, chunk_pacers }
     }
 
     fn upload<T: bytemuck::NoUninit>(&self, name: Buffer, values: &[T]) {
@@ -45,7 +47,7 @@ impl<'a> GpuTrainer<'a> {
             self.upload(Buffer::Forks, &self.forks);
             let call = Call { runs: self.forks.len() as u32, ..Call::zeroed() };
             let fork = Program { layout: &self.layout, call }.on_blocks(Kernel::Fork);
-            self.gpu.submit(self.buffers.record(call, &[(0..1, &[fork])]), &[]).await?;
+            self.gpu.submit(self.buffers.record(&self.layout, call, &[(0..1, &[fork])]), &[]).await?;
             self.forks.clear();
         }
         Ok(())
@@ -62,9 +64,37 @@ impl<'a> GpuTrainer<'a> {
         Ok(Call { runs: slots.len() as u32, trees: self.contexts.len() as u32, ..Call::zeroed() })
     }
 
+    /// For streamed data, uploads the rows of as many of the `ticks` as fit, and starts on those after them.
+    /// Returns how many ticks the call can make.
+    fn stream(&mut self, call: Call, ticks: u32, rows: Option<Rows>) -> Result<u32> {
+        if !self.setup.data.is_streamed() {
+            return Ok(ticks);
+        }
+        let ticks = ticks.min(self.layout.shape.page_rows / (call.trees * call.rows));
+        let ahead = ticks.max(Feed::steps_ahead((call.trees * call.rows) as usize) as u32);
+        let mut wanted: Vec<Option<u32>> = Vec::new();
+        for (t, context) in
+            (call.first..).take((ticks + ahead) as usize).flat_map(|t| self.contexts.iter().map(move |own| (t, own)))
+        {
+            let entry = |slot: u32| match rows {
+                Some(rows) => context.split.rows(rows).get((t * call.rows + slot) as usize).copied(),
+                None => Some(context.split.draw(t, slot, call.rows)),
+            };
+            wanted.extend((0..call.rows).map(|slot| entry(slot).map(|entry| entry.row)));
+        }
+        self.feed.expect(wanted.iter().flatten().copied());
+        let features = self.setup.data.features;
+        let mut page = vec![0; (ticks * call.trees * call.rows) as usize * features];
+        for (place, row) in page.chunks_mut(features).zip(wanted).filter_map(|(place, row)| Some((place, row?))) {
+            place.copy_from_slice(self.feed.bytes(row)?);
+        }
+        self.gpu.upload_bytes(self.buffers.get(Buffer::Page(0)), &page);
+        Ok(ticks)
+    }
+
     /// Submits a call of so many `ticks`. Returns the runs' steps of divergence, then the start of each buffer in `reads`.
     async fn submit(
-        &self,
+        &mut self,
         call: Call,
         ticks: u32,
         lists: &[(Range<u32>, &[Dispatch])],
@@ -73,9 +103,10 @@ impl<'a> GpuTrainer<'a> {
         let mut status = vec![u32::MAX; 1 + call.runs as usize];
         status[0] = 0;
         self.upload(Buffer::Status, &status);
+        let encoder = self.buffers.record(&self.layout, call, lists);
         let reads = [(Buffer::Status, 4 * status.len() as u64)].into_iter().chain(reads.iter().copied());
         let reads: Vec<_> = reads.map(|(name, size)| (self.buffers.get(name), 0, size)).collect();
-        let mut results = self.gpu.submit(self.buffers.record(call, lists), &reads).await?;
+        let mut results = self.gpu.submit(encoder, &reads).await?;
         match results[0].remove(0) {
             done if done == ticks => Ok(results),
             done => Err(self.gpu.failure(format!("it stopped after {done} of {ticks} steps"))),
@@ -127,7 +158,7 @@ impl Trainer for GpuTrainer<'_> {
     async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
         let call = self.select(&courses.iter().map(|course| course.slot).collect::<Vec<_>>()).await?;
         let call = Call { rows: self.setup.batch_size as u32, first: step + 1, table: Call::TRAINING, ..call };
-        let ticks = self.step_pacer.ticks(call.runs).min(limit - step);
+        let ticks = self.stream(call, self.step_pacer.ticks(call.runs).min(limit - step), None)?;
         let rule = |course: &Course, t: u32| {
             let (rates, keeps) = course.update(t);
             Rule { step_size: rates.step_size, momentum: rates.momentum, keeps_velocity: keeps.into() }
@@ -160,7 +191,8 @@ impl Trainer for GpuTrainer<'_> {
         let (is_probing, mut results, mut probed) = (rows == Rows::PROBES, Vec::new(), Vec::new());
         while call.first < chunks {
             let most = if is_probing { 1 } else { chunks - call.first };
-            let ticks = self.chunk_pacers[usize::from(gradient)].ticks(call.runs).min(most);
+            let ticks =
+                self.stream(call, self.chunk_pacers[usize::from(gradient)].ticks(call.runs).min(most), Some(rows))?;
             let (is_last, once_if, started) =
                 (call.first + ticks == chunks, |wanted| 0..u32::from(wanted), Instant::now());
             let lists = [

@@ -7,14 +7,14 @@ use super::column::FEW_VALUES;
 use super::label::is_label_name;
 use super::rows::{Row, Table, Text};
 use crate::error::{Result, bad_input, require};
-use crate::experiment::{ColumnName, Header};
+use crate::experiment::{ColumnName, Switch};
 
 const SAMPLED_ROWS: usize = 1000;
 const SAMPLED_CELLS: usize = 100_000;
 const MOST_TITLES: usize = 50;
 
 /// A row that has the name of the `label` is a header.
-pub(super) fn find(text: Text, given: Header, label: Option<&ColumnName>) -> Result<Table> {
+pub(super) fn find(text: Text, given: Switch, label: Option<&ColumnName>) -> Result<Table> {
     text.check_size()?;
     let (mut rows, mut cells) = (Vec::new(), 0);
     text.scan(0, |row| {
@@ -46,8 +46,8 @@ pub(super) fn find(text: Text, given: Header, label: Option<&ColumnName>) -> Res
     let is_words = |row: &Row| row.cells().all(|cell| Cell::of(cell) == Cell::Word) && !row.cell(0).starts_with('#');
     let names_the_label = matches!(label, Some(ColumnName::Name(name)) if Cell::of(name) == Cell::Word && rows[first].cells().any(|cell| cell == name));
     let has_header =
-        given == Header::Yes || (given == Header::Auto && (names_the_label || sample.is_header(&rows[first])));
-    let (mut header, first_example, titles) = match above.filter(|_| given != Header::No) {
+        given == Switch::Yes || (given == Switch::Auto && (names_the_label || sample.is_header(&rows[first])));
+    let (mut header, first_example, titles) = match above.filter(|_| given != Switch::No) {
         _ if has_header => (Some(names(&rows[first])), first + 1, first),
         // R writes no name over its column of row names.
         Some(above) if above.len() + 1 == width && width > 2 && is_words(above) => {

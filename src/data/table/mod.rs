@@ -24,7 +24,7 @@ use super::examples::{Examples, Part, Shape};
 use super::files::File;
 use super::libsvm;
 use crate::error::{Error, Result, bad_input, require};
-use crate::experiment::{ColumnName, Decimal, Header, Settings};
+use crate::experiment::{ColumnName, Decimal, Settings, Switch};
 
 /// The keys that are about tables.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +32,7 @@ pub(super) struct TableSpec {
     label: Option<ColumnName>,
     drop: Vec<ColumnName>,
     keep: Vec<ColumnName>,
-    header: Header,
+    header: Switch,
     sheet: Option<String>,
     decimal: Decimal,
 }

@@ -1,12 +1,13 @@
-//! Decodes single images, and resizes images.
+//! Decodes single images, and resizes images. `web/decoder/` has this file too, so it imports nothing of the crate.
 
 use std::io::Cursor;
 
 use image::imageops::FilterType;
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageReader, Rgb};
+use image::{ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageReader, Rgb};
 
-use super::examples::ImageShape;
+/// The height, the width, the channels (1 or 3), and the bytes of one value (1 or 2).
+pub type Form = [usize; 4];
 
 fn decoder(bytes: &[u8]) -> Option<impl ImageDecoder> {
     let decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?.into_decoder().ok()?;
@@ -14,18 +15,34 @@ fn decoder(bytes: &[u8]) -> Option<impl ImageDecoder> {
     image::Limits::default().reserve(decoder.total_bytes()).ok().map(|()| decoder)
 }
 
-/// What [`decode`] will give, from the header alone.
-pub(super) fn shape(bytes: &[u8]) -> Option<ImageShape> {
+/// The image's own, from its header alone.
+pub fn form(bytes: &[u8]) -> Option<Form> {
     use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
     let mut decoder = decoder(bytes)?;
     let (width, height) = decoder.dimensions();
     let is_turned = matches!(decoder.orientation(), Ok(Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH));
     let [height, width] = if is_turned { [width, height] } else { [height, width] }.map(|side| side as usize);
-    Some(ImageShape { height, width, channels: if decoder.color_type().has_color() { 3 } else { 1 } })
+    let colour = decoder.color_type();
+    Some([height, width, if colour.has_color() { 3 } else { 1 }, if has_16_bits(colour) { 2 } else { 1 }])
+}
+
+/// The values of an image in a given form. One of another size is cropped to a square and resized.
+pub fn decode(bytes: &[u8], [height, width, channels, depth]: Form) -> Option<Vec<u8>> {
+    let mut image = upright(bytes)?;
+    if (image.height() as usize, image.width() as usize) != (height, width) {
+        image = square(&image, height);
+    }
+    let converted: DynamicImage = match (channels, depth) {
+        (1, 1) => image.into_luma8().into(),
+        (_, 1) => image.into_rgb8().into(),
+        (1, _) => image.into_luma16().into(),
+        _ => image.into_rgb16().into(),
+    };
+    Some(converted.into_bytes())
 }
 
 /// The image upright and opaque, as a viewer shows it. `None` if it is damaged.
-pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
+fn upright(bytes: &[u8]) -> Option<DynamicImage> {
     let mut decoder = decoder(bytes)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut image = DynamicImage::from_decoder(decoder).ok().filter(|_| !is_cut_jpeg(bytes))?;
@@ -43,13 +60,13 @@ fn is_cut_jpeg(bytes: &[u8]) -> bool {
     !rest.windows(2).any(|pair| pair == [0xFF, 0xD9])
 }
 
-pub(super) fn has_16_bits(image: &DynamicImage) -> bool {
-    image.color().bytes_per_pixel() > image.color().channel_count()
+fn has_16_bits(colour: ColorType) -> bool {
+    colour.bytes_per_pixel() > colour.channel_count()
 }
 
 /// Drawings often hold their whole shape in the alpha channel.
 fn over_white(image: DynamicImage) -> DynamicImage {
-    let (kind, pixels) = ((image.color().has_color(), has_16_bits(&image)), image.into_rgba16());
+    let (kind, pixels) = ((image.color().has_color(), has_16_bits(image.color())), image.into_rgba16());
     let blend = |x, y| {
         let [red, green, blue, alpha] = pixels.get_pixel(x, y).0.map(u64::from);
         Rgb([red, green, blue].map(|value| ((value * alpha + 65_535 * (65_535 - alpha) + 32_767) / 65_535) as u16))
@@ -64,15 +81,14 @@ fn over_white(image: DynamicImage) -> DynamicImage {
 }
 
 /// The centre square, resized. Cropping comes first, so that a long thin image takes no more room than its square.
-pub(super) fn square(image: &DynamicImage, side: usize) -> DynamicImage {
+fn square(image: &DynamicImage, side: usize) -> DynamicImage {
     let short = image.width().min(image.height());
     let centre = image.crop_imm((image.width() - short) / 2, (image.height() - short) / 2, short, short);
     centre.resize_exact(side as u32, side as u32, FilterType::Triangle)
 }
 
 /// The [`square`] of each image in an array.
-pub(super) fn resize(values: &[f32], shape: ImageShape, side: usize) -> Vec<f32> {
-    let ImageShape { height, width, channels } = shape;
+pub fn resize(values: &[f32], [height, width, channels]: [usize; 3], side: usize) -> Vec<f32> {
     let mut resized = vec![0.0; values.len() / (height * width) * side * side];
     for (image, out) in values.chunks(height * width * channels).zip(resized.chunks_mut(side * side * channels)) {
         // The resampler works on three channels from 0 to 1.
@@ -89,19 +105,4 @@ pub(super) fn resize(values: &[f32], shape: ImageShape, side: usize) -> Vec<f32>
         }
     }
     resized
-}
-
-/// Averages blocks of k×k pixels. Rows and columns that do not fill a block are dropped.
-pub(super) fn downsample<T: Copy + Into<f32>>(values: &[T], shape: ImageShape, k: usize) -> Vec<f32> {
-    let ImageShape { height, width, channels } = shape;
-    let mut averaged = Vec::with_capacity(values.len() / (k * k));
-    for image in values.chunks(height * width * channels) {
-        for (top, left) in (0..height / k).flat_map(|y| (0..width / k).map(move |x| (y * k, x * k))) {
-            averaged.extend((0..channels).map(|channel| {
-                let pixel = |i: usize| image[((top + i / k) * width + left + i % k) * channels + channel].into();
-                (0..k * k).map(pixel).sum::<f32>() / (k * k) as f32
-            }));
-        }
-    }
-    averaged
 }

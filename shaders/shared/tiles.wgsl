@@ -1,0 +1,59 @@
+// A matrix product through workgroup memory, which all three passes of a convolution are.
+//
+// All indices count tiles of 4×4 numbers. A workgroup makes 16×4 of them, one in each invocation, and goes along the
+// depth four at a time, in order. The kernel brings the operands, and gives zeros past their ends:
+//     left_tile(job, row, depth), with a column for each row, and
+//     right_tile(job, depth, column), with a column for each depth.
+
+var<workgroup> lefts: array<vec4f, 256>;
+var<workgroup> rights: array<vec4f, 64>;
+
+struct Tile {
+    // Which of the dispatch's products it is in.
+    job: u32,
+    row: u32,
+    column: u32,
+    // A column for each row.
+    sums: mat4x4f,
+}
+
+// Spare workgroups get a job past the last. They cannot return before the end, since all must reach the barriers.
+fn multiply(group: vec3u, groups: vec3u, lane: u32, rows: u32, columns: u32, depth: u32) -> Tile {
+    let number = group.y * groups.x + group.x;
+    let across = (columns + 3u) / 4u;
+    let down = (rows + 15u) / 16u;
+    let job = number / across / down;
+    let row = 16u * ((number / across) % down) + lane / 4u;
+    let column = 4u * (number % across) + lane % 4u;
+
+    var sums = mat4x4f();
+    for (var k = 0u; k < depth; k += 4u) {
+        let left = left_tile(job, row, k + lane % 4u);
+        lefts[lane] = left[0];
+        lefts[lane + 64u] = left[1];
+        lefts[lane + 128u] = left[2];
+        lefts[lane + 192u] = left[3];
+        if lane < 16u {
+            let right = right_tile(job, k + lane / 4u, column);
+            rights[lane] = right[0];
+            rights[lane + 16u] = right[1];
+            rights[lane + 32u] = right[2];
+            rights[lane + 48u] = right[3];
+        }
+        workgroupBarrier();
+        sums += shared_product(lane, 0u) + shared_product(lane, 1u) + shared_product(lane, 2u) + shared_product(lane, 3u);
+        workgroupBarrier();
+    }
+    return Tile(job, row, column, sums);
+}
+
+fn shared_product(lane: u32, k: u32) -> mat4x4f {
+    let l = lane - lane % 4u + k;
+    let r = 4u * k + lane % 4u;
+    let right = mat4x4f(rights[r], rights[r + 16u], rights[r + 32u], rights[r + 48u]);
+    return right * mat4x4f(lefts[l], lefts[l + 64u], lefts[l + 128u], lefts[l + 192u]);
+}
+
+fn zero_unless(is_real: bool, value: vec4f) -> vec4f {
+    return select(vec4(0.0), value, is_real);
+}

@@ -1,0 +1,19 @@
+// Batch norm, the residual sum and the activation. One invocation for each (run, pixel, block). Overwrites `values`.
+
+@group(1) @binding(0) var<storage, read> runs: array<Run>;
+@group(1) @binding(1) var<storage, read> weights: array<vec4f>;
+@group(1) @binding(2) var<storage, read> moments: array<vec4f>;
+@group(1) @binding(3) var<storage, read> sums: array<vec4f>;
+@group(1) @binding(4) var<storage, read> residual: array<vec4f>;
+@group(1) @binding(5) var<storage, read_write> values: array<vec4f>;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(invocation: Invocation) {
+    let stage = this_stage();
+    let at = number_of(invocation);
+    let run = at / blocks_of(stage.result);
+    if run < call.runs {
+        let standard = standard_of(stage, run, at % stage.result.z);
+        values[at] = finish_unit(stage, standard, normal_of(standard, sums[at]), at).value;
+    }
+}

@@ -1,0 +1,87 @@
+"""The two ResNets in PyTorch, which the tests and `benches/resnets.py` compare with. ResNet-18 is torchvision's own.
+
+Usage: torch_resnets.py FOLDER
+
+FOLDER has job.json, start.safetensors and the arrays x_train, y_train, x_test and y_test. After the job's steps of SGDEM
+in float64, on rows in order, it writes each tensor to <name>.f32 and prints the losses as JSON.
+"""
+
+import json
+import sys
+from collections import OrderedDict
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+
+class Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.conv1, self.bn1 = nn.Conv2d(inputs, outputs, 3, outputs // inputs, 1, bias=False), nn.BatchNorm2d(outputs)
+        self.conv2, self.bn2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False), nn.BatchNorm2d(outputs)
+        self.padding = (outputs - inputs) // 2
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        y = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
+        y += functional.pad(x[:, :, ::2, ::2], (0, 0, 0, 0, self.padding, self.padding)) if self.padding else x
+        return y.relu_()
+
+
+def resnet(kind: str, channels: int, outputs: int) -> nn.Module:
+    if kind == "resnet18":
+        import torchvision
+
+        model = torchvision.models.resnet18(num_classes=outputs)
+        model.conv1 = nn.Conv2d(channels, 64, 7, 2, 3, bias=False)
+        return model
+    parts = OrderedDict(conv1=nn.Conv2d(channels, 16, 3, 1, 1, bias=False), bn1=nn.BatchNorm2d(16), relu=nn.ReLU(True))
+    for number, (before, width) in enumerate([(16, 16), (16, 32), (32, 64)], 1):
+        parts[f"layer{number}"] = nn.Sequential(Block(before, width), Block(width, width), Block(width, width))
+    parts.update(pool=nn.AdaptiveAvgPool2d(1), flatten=nn.Flatten(), fc=nn.Linear(64, outputs))
+    return nn.Sequential(parts)
+
+
+def read_tensors(path: Path) -> dict[str, torch.Tensor]:
+    file = path.read_bytes()
+    start = 8 + int.from_bytes(file[:8], "little")
+    tensors = {}
+    for name, entry in json.loads(file[8:start]).items():
+        if entry.get("dtype") == "F32":
+            first, end = (start + offset for offset in entry["data_offsets"])
+            tensors[name] = torch.from_numpy(np.frombuffer(file[first:end], "<f4").reshape(entry["shape"]).copy())
+    return tensors
+
+
+def main(folder: Path) -> None:
+    job, start = json.loads((folder / "job.json").read_text()), read_tensors(folder / "start.safetensors")
+    x, y = ({part: np.load(folder / f"{axis}_{part}.npy") for part in ("train", "test")} for axis in "xy")
+    model = resnet(job["kind"], x["train"].shape[3], len(start["fc.bias"])).double()
+    model.load_state_dict(start)
+
+    def loss(part: str, rows: np.ndarray) -> torch.Tensor:
+        images = torch.from_numpy(x[part][rows]).permute(0, 3, 1, 2).double() / 255
+        logits, labels = model(images), torch.from_numpy(y[part][rows]).long()
+        if logits.shape[1] == 1:
+            return functional.binary_cross_entropy_with_logits(logits[:, 0], labels.double())
+        return functional.cross_entropy(logits, labels)
+
+    optimizer = torch.optim.SGD(model.parameters(), job["step_size"], job["momentum"], weight_decay=job["weight_decay"])
+    for step in range(job["steps"]):
+        if step == job["momentum_steps"]:
+            optimizer.param_groups[0]["momentum"] = 0
+        optimizer.zero_grad()
+        loss("train", (step * job["batch_size"] + np.arange(job["batch_size"])) % len(x["train"])).backward()
+        optimizer.step()
+    for name, tensor in model.state_dict().items():
+        tensor.float().contiguous().numpy().tofile(folder / f"{name}.f32")
+    model.eval()
+    with torch.no_grad():
+        parameters = sum(tensor.numel() for tensor in model.parameters())
+        print(json.dumps({"test_loss": loss("test", np.arange(len(x["test"]))).item(), "parameters": parameters}))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
