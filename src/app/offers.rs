@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use toml::Value;
 
 use super::Lab;
-use crate::experiment::{Experiment, GENERATED_SOURCES, Key, ModelKind, NAMED_SOURCES, PRESETS};
+use crate::experiment::{Experiment, GENERATED_SOURCES, Key, ModelKind, NAMED_SOURCES, PRESETS, Settings};
 
 /// The keys of the main controls.
 pub const MAIN_KEYS: [&str; 12] = [
@@ -23,7 +23,7 @@ pub const MAIN_KEYS: [&str; 12] = [
     "hidden",
 ];
 pub const USUAL_MOMENTA: [f64; 6] = [0.0, 0.5, 0.8, 0.9, 0.95, 0.99];
-pub const USUAL_NETWORKS: [&[usize]; 6] = [&[], &[8], &[32], &[128], &[1000], &[32, 32]];
+const USUAL_NETWORKS: [&[usize]; 6] = [&[], &[8], &[32], &[128], &[1000], &[32, 32]];
 pub const SOURCES: [(&str, &str); 9] = [
     ("fashion-small", "Fashion-MNIST, 14×14"),
     ("spirals", "Two spirals"),
@@ -136,7 +136,28 @@ pub fn choose_source(experiment: &mut Experiment, name: &str) {
     );
 }
 
-pub fn network_name(experiment: &Experiment, widths: &[usize]) -> String {
+/// A model that the controls offer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Network {
+    /// No widths make a linear model.
+    Dense(&'static [usize]),
+    Resnet(ModelKind),
+}
+
+/// With their names. Generated data has no images for a ResNet.
+pub fn networks(experiment: &Experiment) -> Vec<(String, Network)> {
+    let settings = experiment.settings();
+    let is_generated = settings.source.as_deref().is_some_and(|source| GENERATED_SOURCES.contains(&source));
+    let resnets = ModelKind::ALL.iter().copied().filter(|kind| kind.is_resnet() && !is_generated);
+    let resnets = resnets.map(|kind| (Settings { kind, ..settings.clone() }.resnet_name(), Network::Resnet(kind)));
+    USUAL_NETWORKS
+        .into_iter()
+        .map(|widths| (network_name(experiment, widths), Network::Dense(widths)))
+        .chain(resnets)
+        .collect()
+}
+
+fn network_name(experiment: &Experiment, widths: &[usize]) -> String {
     let activation = Some(experiment.settings().activation.word()).filter(|_| experiment.swept("activation").is_none());
     let units = widths.iter().map(usize::to_string).collect::<Vec<_>>().join(" + ");
     match (widths, activation) {
@@ -155,10 +176,23 @@ pub fn model_name(experiment: &Experiment) -> String {
     }
 }
 
-/// No widths make a linear model.
-pub fn choose_network(experiment: &mut Experiment, widths: &[usize]) {
+pub fn choose_network(experiment: &mut Experiment, network: Network) {
     let own = experiment.settings().hidden.clone();
-    let (kind, widths) = if widths.is_empty() { (ModelKind::Linear, &own[..]) } else { (ModelKind::Mlp, widths) };
+    let (kind, widths) = match network {
+        Network::Dense([]) => (ModelKind::Linear, &own[..]),
+        Network::Dense(widths) => (ModelKind::Mlp, widths),
+        Network::Resnet(kind) => (kind, &own[..]),
+    };
     set(experiment, "model.kind", kind.word());
     set(experiment, "model.hidden", widths.iter().map(|width| *width as i64).collect::<Vec<_>>());
+}
+
+impl Network {
+    /// What stands for it in an HTML control.
+    pub fn word(self) -> String {
+        match self {
+            Self::Dense(widths) => format!("{widths:?}"),
+            Self::Resnet(kind) => kind.word().into(),
+        }
+    }
 }

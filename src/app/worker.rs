@@ -19,7 +19,7 @@ use crate::results::Results;
 use crate::sweep::{Breathe, Event, Facts, Hand, Known, Options, Outline, Plan, Underway};
 
 /// The versions whose runs have the same bits as this one's. A change to any sum empties it of the earlier ones.
-pub(super) const TRAIN_ALIKE: [&str; 3] = ["0.2.0", "0.3.0", env!("CARGO_PKG_VERSION")];
+pub(super) const TRAIN_ALIKE: [&str; 4] = ["0.2.0", "0.3.0", "0.4.0", env!("CARGO_PKG_VERSION")];
 
 /// A browser's checkpoints cross from its workers as text, so larger ones would hold up the page.
 const MOST_WEB_CHECKPOINT: usize = 5_000_000;
@@ -245,7 +245,10 @@ impl Worker {
                 let options = Options {
                     known: Some(known),
                     underway: resuming.underway.as_ref(),
-                    checkpoint_every: resuming.every.filter(|_| is_small || !cfg!(target_arch = "wasm32")),
+                    checkpoint_every: resuming
+                        .every
+                        .filter(|_| is_small || !cfg!(target_arch = "wasm32"))
+                        .map(|every| every * plan.checkpoint_stretch()),
                     breathe,
                     hand: *hand,
                     ..Options::default()

@@ -8,6 +8,7 @@ mod packed;
 mod tests;
 mod twins;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -155,6 +156,11 @@ pub(crate) struct Room {
     pub contexts: usize,
 }
 
+/// Called between the pieces of a long evaluation, so that it can be paused or stopped.
+pub(crate) trait Between: AsyncFnMut() -> ControlFlow<()> {}
+
+impl<T: AsyncFnMut() -> ControlFlow<()>> Between for T {}
+
 /// Trains the runs of one [`Setup`]. All states that it holds are at the same step.
 pub(crate) trait Trainer {
     fn room(&self) -> Room;
@@ -168,8 +174,15 @@ pub(crate) trait Trainer {
     /// Makes the updates after `step`: one at least, none past `limit`, and only as many as take a moment.
     async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced>;
 
-    /// Scores the reported weights of each slot.
-    async fn evaluate(&mut self, slots: &[Slot], step: u32, rows: Rows, gradient: bool) -> Result<Vec<Score>>;
+    /// Scores the reported weights of each slot. If `between` breaks, the scores mean nothing.
+    async fn evaluate(
+        &mut self,
+        slots: &[Slot],
+        step: u32,
+        rows: Rows,
+        gradient: bool,
+        between: &mut impl Between,
+    ) -> Result<Vec<Score>>;
 
     /// The distance between the reported weights of each two slots in turn.
     async fn distances(&mut self, slots: &[Slot], step: u32) -> Result<Vec<f64>>;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Advanced, Context, Course, Room, Score, Setup, Slot, State, Trainer};
+use super::{Advanced, Between, Context, Course, Room, Score, Setup, Slot, State, Trainer};
 use crate::data::Rows;
 use crate::error::Result;
 
@@ -64,17 +64,29 @@ impl<T: Trainer> Paired<T> {
     }
 
     /// Of the runs themselves.
-    pub async fn evaluate(&mut self, slots: &[Slot], step: u32, rows: Rows, gradient: bool) -> Result<Vec<Score>> {
+    pub async fn evaluate(
+        &mut self,
+        slots: &[Slot],
+        step: u32,
+        rows: Rows,
+        gradient: bool,
+        between: &mut impl Between,
+    ) -> Result<Vec<Score>> {
         let own: Vec<Slot> = slots.iter().map(|slot| self.of(*slot, 0)).collect();
-        self.inner.evaluate(&own, step, rows, gradient).await
+        self.inner.evaluate(&own, step, rows, gradient, between).await
     }
 
     /// `None` for a pair with a loss past the divergence bound. There must be twins.
-    pub async fn compare(&mut self, slots: &[Slot], step: u32) -> Result<Vec<Option<Apart>>> {
+    pub async fn compare(
+        &mut self,
+        slots: &[Slot],
+        step: u32,
+        between: &mut impl Between,
+    ) -> Result<Vec<Option<Apart>>> {
         // Both read the probes from the run's own context, and so share what is gathered.
         let pair = |slot: &Slot| [self.of(*slot, 0), Slot { index: self.of(*slot, 1).index, ..self.of(*slot, 0) }];
         let both: Vec<Slot> = slots.iter().flat_map(pair).collect();
-        let scores = self.inner.evaluate(&both, step, Rows::PROBES, false).await?;
+        let scores = self.inner.evaluate(&both, step, Rows::PROBES, false, between).await?;
         let apart = |([own, twin], distance): (&[Score; 2], f64)| {
             let losses = own.losses.iter().flatten().zip(twin.losses.iter().flatten());
             let differences = losses.map(|(own, twin)| (own - twin).abs()).collect();

@@ -1,6 +1,7 @@
 //! `sgdem data`, and the downloads that any command may need.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -43,7 +44,7 @@ pub(super) fn data(options: &DataOptions) -> Result<()> {
     }
     options.set.iter().try_for_each(|assignment| experiment.apply(assignment)).map_err(|error| error.at("--set"))?;
     let library = complete(options.folder.library(), &experiment)?;
-    let data = DataSpec::new(experiment.settings())?.load(Some(&library))?;
+    let data = reading(|| DataSpec::new(experiment.settings())?.load(Some(&library)))?;
     print(if options.json { as_json(&data) } else { as_text(&data.account) })
 }
 
@@ -81,6 +82,16 @@ fn as_text(account: &Account) -> String {
     }
     blocks.extend((!account.notes.is_empty()).then(|| account.notes.join("\n")));
     blocks.join("\n\n")
+}
+
+/// Shows a sign of life, since a large folder of images takes minutes.
+pub(super) fn reading<T>(read: impl FnOnce() -> T) -> T {
+    let style = ProgressStyle::with_template("{spinner} Reading the data, {elapsed}").expect("a valid template");
+    let spinner = ProgressBar::new_spinner().with_style(style);
+    spinner.enable_steady_tick(Duration::from_millis(200));
+    let outcome = read();
+    spinner.finish_and_clear();
+    outcome
 }
 
 /// Downloads the named data sets that an experiment needs and the library lacks.

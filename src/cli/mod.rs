@@ -101,9 +101,9 @@ struct RunOptions {
     /// Also writes each run's weights as safetensors
     #[arg(long)]
     save_weights: bool,
-    /// How often unfinished runs are saved, so that the same command can carry on
-    #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
-    checkpoint_every: f64,
+    /// How often unfinished runs are saved, so that the same command can carry on [default: 10, or more for a large model]
+    #[arg(long, value_name = "SECONDS")]
+    checkpoint_every: Option<f64>,
 }
 
 pub fn main() -> ExitCode {

@@ -14,14 +14,17 @@ use crate::results::{Claim, Extras, Folder, Recorder, Results, Verdict};
 use crate::sweep::Plan;
 
 const BAR_LENGTH: u64 = 10_000;
+const USUAL_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(super) fn run(options: &RunOptions) -> Result<()> {
     let target = &options.target;
-    let every = Duration::try_from_secs_f64(options.checkpoint_every).ok().filter(|every| !every.is_zero());
-    let every = every.ok_or_else(|| bad_input!("`--checkpoint-every` must be a number of seconds above 0"))?;
+    let seconds = |seconds| Duration::try_from_secs_f64(seconds).ok().filter(|every| !every.is_zero());
+    let wrong = || bad_input!("`--checkpoint-every` must be a number of seconds above 0");
+    let every = options.checkpoint_every.map(|given| seconds(given).ok_or_else(wrong)).transpose()?;
     let Loaded { link: Link { experiment, .. }, name } = target.source.load()?;
     let library = data::complete(target.source.folder.library(), &experiment)?;
-    let mut plan = Plan::new(&experiment, Some(&library))?;
+    let mut plan = data::reading(|| Plan::new(&experiment, Some(&library)))?;
+    let every = every.unwrap_or(USUAL_CHECKPOINT_INTERVAL * plan.checkpoint_stretch());
     figure::check(&plan.outline)?;
     plan.outline.experiment = library.locate(&experiment);
     let device = pollster::block_on(Device::open(&target.device, target.threads))?;

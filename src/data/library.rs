@@ -40,7 +40,8 @@ impl Library {
     }
 
     pub(super) fn find(&self, published: &Published) -> Option<PathBuf> {
-        let is_whole = |folder: &PathBuf| published.files.iter().all(|(name, _)| folder.join(name).is_file());
+        let is_whole =
+            |folder: &PathBuf| folder.is_dir() && published.files.iter().all(|(name, _)| folder.join(name).is_file());
         self.own_copy(published.name)
             .or_else(|| self.cache.as_ref().map(|cache| cache.join(published.name)).filter(is_whole))
     }
@@ -48,7 +49,11 @@ impl Library {
     /// The data sets that would be downloaded for an experiment.
     pub fn lacks(&self, experiment: &Experiment) -> Vec<&'static Published<'static>> {
         let named = experiment.files().into_iter().filter_map(|name| Published::named(&name));
-        named.filter(|published| self.cache.is_some() && self.find(published).is_none()).collect()
+        named
+            .filter(|published| {
+                self.cache.is_some() && !published.addresses.is_empty() && self.find(published).is_none()
+            })
+            .collect()
     }
 
     /// The same experiment with the paths of the user's own copies, so that it runs without the data folder.

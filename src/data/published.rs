@@ -2,6 +2,7 @@
 
 use super::Library;
 use crate::error::{Error, bad_input, some_of};
+use crate::experiment::OWN_COPY_SOURCE;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Checksum<'a> {
@@ -13,7 +14,7 @@ pub enum Checksum<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Published<'a> {
     pub name: &'a str,
-    /// Folders that hold all its files, to be tried in turn.
+    /// Folders that hold all its files, to be tried in turn. There are none if its makers ask for a registration.
     pub addresses: &'a [&'a str],
     pub files: &'a [(&'a str, Checksum<'a>)],
     /// Roughly, of all its files.
@@ -22,7 +23,7 @@ pub struct Published<'a> {
 
 use Checksum::{Md5, Sha256};
 
-static ALL: [Published; 5] = [
+static ALL: [Published; 6] = [
     Published {
         name: "mnist",
         addresses: &[
@@ -69,6 +70,7 @@ static ALL: [Published; 5] = [
         files: &[("imagenette2-320.tgz", Md5("3df6f0d01a2c9592104656642f5e78a3"))],
         megabytes: 340,
     },
+    Published { name: OWN_COPY_SOURCE, addresses: &[], files: &[], megabytes: 150_000 },
 ];
 
 impl Published<'_> {
@@ -79,6 +81,12 @@ impl Published<'_> {
     /// Says that it is not here, and how to get a copy.
     pub(super) fn absence(&self, library: Option<&Library>) -> Error {
         match cfg!(target_arch = "wasm32") {
+            true if self.addresses.is_empty() => bad_input!("it is too large for a browser; use the desktop program"),
+            false if self.addresses.is_empty() => bad_input!(
+                "it cannot be downloaded without registering at image-net.org. Put your copy, as train/<class>/ and \
+                 val/<class>/, into DIR/{} with DIR as the data folder (--data-dir), or set `data.source` to its path",
+                self.name
+            ),
             true => bad_input!(
                 "a page may not fetch this data set from its makers' site. Download {}, and drop that here",
                 self.files_and_address()

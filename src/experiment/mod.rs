@@ -33,7 +33,9 @@ use crate::limits;
 
 pub const BUNDLED_SOURCE: &str = "fashion-small";
 /// Published data sets, which [`crate::data::Library`] finds or downloads.
-pub const NAMED_SOURCES: [&str; 5] = ["mnist", "fashion-mnist", "notmnist", "cifar10", "imagenette"];
+pub const NAMED_SOURCES: [&str; 6] = ["mnist", "fashion-mnist", "notmnist", "cifar10", "imagenette", OWN_COPY_SOURCE];
+/// The one of them that users must bring.
+pub const OWN_COPY_SOURCE: &str = "imagenet";
 /// Data that is made from a formula.
 pub const GENERATED_SOURCES: [&str; 4] = ["spirals", "moons", "gaussian", "ravine"];
 /// The tables that say how results are shown, and change no run.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toml::Value;
 
-use super::{BUNDLED_SOURCE, Experiment, GENERATED_SOURCES, Key, NAMED_SOURCES};
+use super::{BUNDLED_SOURCE, Experiment, GENERATED_SOURCES, Key, NAMED_SOURCES, OWN_COPY_SOURCE};
 use crate::fetch::{beside, file_name};
 
 fn takes_files(key: &Key) -> bool {
@@ -18,10 +18,10 @@ fn is_built_in(text: &str) -> bool {
 
 /// Makes a path absolute, so that the experiment means the same wherever it is written next.
 pub(super) fn anchor_path(key: &Key, value: Value, folder: &Path) -> Value {
+    let is_name =
+        |text: &str| NAMED_SOURCES.contains(&text) && !(text == OWN_COPY_SOURCE && folder.join(text).is_dir());
     match value.as_str() {
-        Some(text) if takes_files(key) && !is_built_in(text) && !NAMED_SOURCES.contains(&text) => {
-            beside(folder, text).into()
-        }
+        Some(text) if takes_files(key) && !is_built_in(text) && !is_name(text) => beside(folder, text).into(),
         _ => value,
     }
 }

@@ -5,6 +5,8 @@ use std::io::Read;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use ureq::tls::{RootCerts, TlsConfig};
+
 use crate::error::{Error, Result, bad_input, require};
 use crate::limits;
 
@@ -36,10 +38,15 @@ pub(crate) fn stream(address: &str, most: u64, mut take: impl FnMut(&[u8], Optio
     let (sender, pieces) = mpsc::sync_channel::<Result<(Vec<u8>, Option<u64>)>>(16);
     std::thread::spawn(move || {
         let read = || -> Result<()> {
-            let response = ureq::get(url.as_str()).call().map_err(|error| match error {
-                ureq::Error::StatusCode(status @ 400..500) => bad_input!("the server answered with status {status}"),
-                error => failure(&error),
-            });
+            // The system's certificates include those of an institution's proxy.
+            let trust = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+            let response =
+                ureq::get(url.as_str()).config().tls_config(trust).build().call().map_err(|error| match error {
+                    ureq::Error::StatusCode(status @ 400..500) => {
+                        bad_input!("the server answered with status {status}")
+                    }
+                    error => failure(&error),
+                });
             let body = response?.into_body();
             let (total, mut reader, mut piece) = (body.content_length(), body.into_reader(), vec![0; 1 << 16]);
             loop {

@@ -1,5 +1,6 @@
 //! Walks trees on a trainer: advances all its states together, evaluates where a curve or a run ends, and forks.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::events::{Detail, Event, Outcome};
@@ -279,7 +280,16 @@ impl<'a, T: Trainer> Wave<'a, T> {
 
     async fn measure(&mut self, states: &[Live<'a>], whole: bool) -> Result<Vec<Option<Measured>>> {
         let slots: Vec<Slot> = states.iter().map(|live| live.slot).collect();
-        Measuring { trainer: self.trainer, setup: self.setup, contexts: &self.contexts, step: self.step }
+        let (Driver { queue, options, .. }, emit) = (self.driver, &mut *self.emit);
+        // No event gets out once the queue is closed, and it is by an event that the sink closes it.
+        let between = async || {
+            emit(Event::Progress { computed: 0, dropped: 0 });
+            if let Some(breathe) = options.breathe {
+                breathe().await;
+            }
+            if queue.is_closed() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        Measuring { trainer: self.trainer, setup: self.setup, contexts: &self.contexts, step: self.step, between }
             .run(&slots, whole)
             .await
     }

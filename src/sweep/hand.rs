@@ -9,6 +9,8 @@ const LEAST_WORK: f64 = 4e8;
 /// Each worker holds its own copy of the data and of the plan.
 const MOST_BYTES: usize = 400_000_000;
 const BYTES_PER_POINT: usize = 2000;
+/// What ResNet-20 makes of each value of a batch. ResNet-18 makes less.
+const TRUNK_BYTES_PER_FEATURE: usize = 800;
 
 /// One worker's part.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +27,12 @@ impl Hand {
         // A worker has the pool, the test set, and the files that they were read from.
         let values = facts.train_pool.saturating_mul(facts.features).saturating_add(facts.parameters);
         let bytes = values.saturating_mul(8).saturating_add(BYTES_PER_POINT * outline.points.len());
+        let of_trunk = |point: usize| {
+            let settings = outline.settings(point);
+            facts.features.saturating_mul(settings.batch_size * usize::from(settings.kind.is_resnet()))
+        };
+        let of_trunks = of_trunk(0).max(of_trunk(outline.points.len() - 1));
+        let bytes = bytes.saturating_add(of_trunks.saturating_mul(TRUNK_BYTES_PER_FEATURE));
         self.most.min(outline.runs()).min((facts.work / LEAST_WORK) as usize).min(MOST_BYTES / bytes).max(1)
     }
 }

@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use super::events::{Fit, Measures};
-use crate::backend::{Context, Paired, Setup, Slot, Trainer};
+use crate::backend::{Between, Context, Paired, Setup, Slot, Trainer};
 use crate::data::{Rows, Set};
 use crate::error::Result;
 
 /// With the twins' difference on each probe, unless all are 0.
 pub(super) type Measured = (Measures, Vec<f32>);
 
-pub(super) struct Measuring<'a, T> {
+pub(super) struct Measuring<'a, T, B> {
     pub trainer: &'a mut Paired<T>,
     pub setup: &'a Setup,
     pub contexts: &'a [Arc<Context>],
     pub step: u32,
+    pub between: B,
 }
 
-impl<T: Trainer> Measuring<'_, T> {
+impl<T: Trainer, B: Between> Measuring<'_, T, B> {
     /// `None` for a state with a loss past the divergence bound.
     pub async fn run(mut self, slots: &[Slot], whole: bool) -> Result<Vec<Option<Measured>>> {
         let mut all = vec![Some(Measured::default()); slots.len()];
@@ -25,7 +26,9 @@ impl<T: Trainer> Measuring<'_, T> {
             self.fit(slots, Rows { set, whole }, &mut all).await?;
         }
         if self.setup.has_twins && !slots.is_empty() {
-            for (measured, apart) in all.iter_mut().zip(self.trainer.compare(slots, self.step).await?) {
+            for (measured, apart) in
+                all.iter_mut().zip(self.trainer.compare(slots, self.step, &mut self.between).await?)
+            {
                 *measured = measured.take().zip(apart).map(|((mut measures, _), apart)| {
                     let sum: f64 = apart.differences.iter().copied().map(f64::from).sum();
                     measures.twin_distance = Some(apart.distance);
@@ -46,7 +49,9 @@ impl<T: Trainer> Measuring<'_, T> {
         }
         let slots: Vec<Slot> = chosen.iter().map(|index| slots[*index]).collect();
         let gradient = set == Set::Train && setup.measures_gradient;
-        for (index, score) in chosen.iter().zip(self.trainer.evaluate(&slots, self.step, rows, gradient).await?) {
+        for (index, score) in
+            chosen.iter().zip(self.trainer.evaluate(&slots, self.step, rows, gradient, &mut self.between).await?)
+        {
             all[*index].take_if(|_| score.wild);
             let Some((measures, _)) = &mut all[*index] else { continue };
             let count = context(index).split.rows(rows).len() as f64;

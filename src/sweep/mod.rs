@@ -60,6 +60,12 @@ pub struct Options<'a> {
 }
 
 impl Plan {
+    /// How many times as seldom as usual its checkpoints should come, so that they write about a megabyte a second.
+    pub fn checkpoint_stretch(&self) -> u32 {
+        let bytes = self.setups.iter().map(|setup| 8 * setup.copies() as u64 * setup.model.values() as u64);
+        (bytes.max().unwrap_or(0) / 10_000_000).max(1) as u32
+    }
+
     /// Trains every run, and tells `sink` as it goes. The sweep stops soon after `sink` breaks.
     pub async fn run(
         &self,
@@ -87,8 +93,15 @@ impl Plan {
             gpu = None;
         }
 
-        let info = gpu.map_or_else(|| device.cpu.info(), |gpu| gpu.info.clone());
-        self.check_memory(gpu.is_none().then_some(device.cpu.threads))?;
+        let mut cpu = device.cpu;
+        self.check_memory(gpu.is_none().then_some(1))?;
+        while gpu.is_none() && self.check_memory(Some(cpu.threads)).is_err() {
+            cpu.threads -= 1;
+        }
+        if cpu.threads < device.cpu.threads {
+            notes.push(format!("There is memory for only {} of the {} threads.", cpu.threads, device.cpu.threads));
+        }
+        let info = gpu.map_or_else(|| cpu.info(), |gpu| gpu.info.clone());
         let is_known = |run: usize| {
             let (point, seed) = self.outline.locate(run);
             options.finished.get(run) == Some(&true) || options.known.is_some_and(|known| known.has(&info, point, seed))
@@ -125,8 +138,8 @@ impl Plan {
         let driver = Driver { plan, queue: &queue, origins: &origins, options };
         match gpu {
             Some(gpu) => driver.drive(|setup| gpu.trainer(setup), &mut emit).await?,
-            None if device.cpu.threads == 1 => driver.drive(|setup| Ok(device.cpu.trainer(setup)), &mut emit).await?,
-            None => drive_threads(driver, device.cpu, &mut emit)?,
+            None if cpu.threads == 1 => driver.drive(|setup| Ok(cpu.trainer(setup)), &mut emit).await?,
+            None => drive_threads(driver, cpu, &mut emit)?,
         }
         emit(Event::Done { seconds: started.elapsed().as_secs_f64() });
         Ok(())

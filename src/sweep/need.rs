@@ -33,17 +33,31 @@ impl Plan {
             let batches = threads.map_or(0, |_| setup.batch_size as u64 * (2 * widths as u64 + trunk));
             4 * (states + batches) + 8 * setup.split_entries as u64
         };
-        let training = trainers * self.setups.iter().map(of_trainer).max().unwrap_or(0);
+        // More threads than one are not worth the last of the memory, which other programs need too.
+        let shares = if trainers > 1 { 2 * trainers } else { 1 };
+        let training = shares * self.setups.iter().map(of_trainer).max().unwrap_or(0);
 
         let has_trunk = self.setups.iter().any(|setup| setup.model.trunk.is_some());
         let advice = match data.max(results).max(training) {
             most if most == data => "use less data, or sweep fewer of its keys",
             most if most == results => "reduce `sweep.seeds` or `record.curve_points`",
-            _ if has_trunk && trainers > 1 => "reduce `--threads`, `train.batch_size` or `data.image_size`",
             _ if has_trunk => "reduce `train.batch_size` or `data.image_size`",
-            _ if trainers > 1 => "reduce `--threads`, `model.hidden` or `train.batch_size`",
             _ => "reduce `model.hidden` or `train.batch_size`",
         };
         limits::check_memory(data + results + training, || ("this sweep".into(), advice))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::experiment::Preset;
+    use crate::sweep::Plan;
+
+    #[test]
+    fn a_sweep_that_cannot_fit_is_refused_with_what_to_reduce() {
+        let mut experiment = Preset::named("quickstart").unwrap().experiment();
+        ["model.hidden=[400000]", "sweep.seeds=100"].iter().for_each(|key| experiment.apply(key).unwrap());
+        let error = Plan::new(&experiment, None).unwrap().check_memory(Some(1024)).unwrap_err().to_string();
+        assert!(error.contains("GB of memory") && error.contains("reduce `model.hidden`"), "{error}");
     }
 }

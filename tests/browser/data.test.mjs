@@ -1,5 +1,6 @@
 // The user's own data, and sweeps that outlast their page.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -80,6 +81,28 @@ test("a page says that it cannot fetch a named data set, and takes its files wit
   await page.click("#intake-train");
   await expectState(page, "done");
   await page.waitForURL(/dropped.*train\.steps=30|train\.steps=30.*dropped/);
+});
+
+test("images are decoded, and streamed, to the native numbers", async (t) => {
+  const [page, folder] = [await open(t, ["plain=1", "autorun=0"]), join(scratchFolder(t), "shots")];
+  for (let k = 0; k < 10; k++) {
+    mkdirSync(join(folder, `class${k % 2}`), { recursive: true });
+    const type = k % 3 ? "png" : "jpeg";
+    await page.screenshot({ type, path: join(folder, `class${k % 2}/${k}.${type}`), clip: { x: 9 * k, y: 30 * (k % 2), width: 90, height: 60 + k } });
+  }
+  writeFileSync(join(folder, "class0/cut.png"), readFileSync(join(folder, "class0/2.png")).subarray(0, 70));
+  const archive = execFileSync("tar", ["-czf", "-", "-C", folder, "."]);
+  await drop(page, "shots.tgz", archive);
+  await sees(page, "intake-state", "10 examples of 64×64×3 pixels");
+
+  site.files.set("shots.tgz", archive);
+  const keys = ["data.image_size=9", "data.stream=yes", "data.train_size=all", "train.steps=5", "sweep.seeds=2"];
+  const hosted = await open(t, ["plain=1", "data.source=shots.tgz", ...keys]);
+  await expectState(hosted, "done");
+  const file = join(folder, "../native.toml");
+  const own = readFileSync("experiments/quickstart.toml", "utf8").replace(/source = .*\ntrain_size = .*/, 'source = "shots"\nimage_size = 9');
+  writeFileSync(file, own.replace("steps = 1500", "steps = 5").replace("seeds = 8", "seeds = 2"));
+  await expectNativeNumbers(t, hosted, file);
 });
 
 test("the whole app takes a drop, also as a single file with no network", async (t) => {

@@ -6,11 +6,16 @@ import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { SMALL, SOFTWARE_WEBGPU, click, expectNativeNumbers, expectState, launch, newPage, resultRows, serve, swipeUp } from "./support.mjs";
 
-// Between them, these use every kernel.
+const RESNET = ["train.steps=2", "train.batch_size=6", "train.step_size=0.0001", "train.momentum=0.9", "train.momentum_steps=2",
+  "sweep.seeds=1", "data.train_size=8", "data.test_size=8", "record.curve_points=0"];
+
+// Between them, these use every kernel of training.
 const SWEEPS = [
   [...SMALL, "sweep.momentum=[0.5,0.9]", "sweep.step_size=[0.02,1e+30]"],
   [...SMALL, "train.momentum=0.9", "model.hidden=[9,5]", "model.activation=gelu", "train.radius=5", "train.average=true",
     "train.sampling=shuffle", "record.gradient_norm=true", 'data.classes=["0","6"]'],
+  [...RESNET, "model.kind=resnet20", "train.augment=true"],
+  [...RESNET, "model.kind=resnet18", "model.activation=softplus", "train.steps=1", "data.image_size=20"],
 ];
 
 const LONGER = [...SMALL, "train.steps=30000", "model.kind=linear", "train.momentum=0.5", "train.step_size=0.001", "sweep.seeds=4"];
@@ -39,7 +44,7 @@ test("Chromium compiles every shader without a remark", async (t) => {
     };
     return Object.fromEntries(await Promise.all(JSON.parse(wasm_bindgen.shaderSources()).map(compile)));
   });
-  const files = readdirSync("shaders").filter((name) => name.endsWith(".wgsl"));
+  const files = readdirSync("shaders", { recursive: true }).filter((name) => name.endsWith(".wgsl") && !name.startsWith("shared"));
   assert.deepEqual(remarks, Object.fromEntries(files.map((name) => [name, []])));
 });
 

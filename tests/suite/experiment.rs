@@ -18,7 +18,12 @@ fn every_preset_survives_being_written_and_read() {
             (&read.figure, &read.tune, &read.lesson),
             (&experiment.figure, &experiment.tune, &experiment.lesson)
         );
-        if preset.stored().is_none() {
+        if experiment.settings().kind.is_resnet() {
+            let (own, keys) = (Problem::images([4, 4, 3], 3, [3000, 2000]), "data.image_size=4");
+            let mut experiment = changed(&experiment, keys);
+            experiment.set("data.source", own.folder.path().to_str().unwrap()).unwrap();
+            sgdem::figure::check(&Plan::new(&experiment, None).unwrap().outline).unwrap();
+        } else if preset.stored().is_none() {
             sgdem::figure::check(&Plan::new(&experiment, None).unwrap().outline).unwrap();
         }
     }

@@ -111,10 +111,15 @@ fn hostile_files_are_refused_with_their_cause() {
 }
 
 #[test]
-fn a_sweep_that_cannot_fit_in_memory_is_refused_with_what_to_reduce() {
-    let keys = "--set model.hidden=[400000] --set sweep.seeds=100 --threads 1024 --device cpu";
-    let (terminal, tiny) = (Terminal::new(), Terminal::TINY);
-    let error = terminal.expect(2, &format!("{tiny} {keys}")).1;
-    assert!(error.contains("GB of memory") && error.contains("reduce `--threads`"), "{error}");
-    assert!(!terminal.path("results").exists());
+fn a_sweep_takes_only_as_many_threads_as_fit_in_memory() {
+    let plan = sgdem::sweep::Plan::new(&experiment("model.hidden=[400000]; sweep.seeds=1024"), None).unwrap();
+    let mut notes = String::new();
+    let sink = |event| {
+        if let sgdem::sweep::Event::Started { outline, .. } = event {
+            notes = outline.facts.notes.concat();
+        }
+        std::ops::ControlFlow::Break(())
+    };
+    pollster::block_on(plan.run(&cpu(1024), false, sink)).unwrap();
+    assert!(notes.contains("There is memory for only") && notes.contains("of the 1024 threads"), "{notes}");
 }

@@ -1,6 +1,7 @@
 //! The two ResNets as whole models. `src/backend/tests/` has the properties of their kernels.
 
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use serde_json::json;
@@ -8,9 +9,10 @@ use sgdem::data::DataSpec;
 use sgdem::experiment::Experiment;
 use sgdem::model::Model;
 use sgdem::results::Metric;
-use sgdem::sweep::Plan;
+use sgdem::sweep::{Event, Plan};
 
 use crate::export::{assert_script_agrees, run_python};
+use crate::resuming::in_pieces;
 use crate::support::*;
 
 fn model_of(experiment: &Experiment) -> Model {
@@ -30,11 +32,13 @@ fn in_pytorch(problem: &mut Problem, start: &[u8]) -> serde_json::Value {
     run_python(&[&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/torch_resnets.py"), folder])
 }
 
+/// Rounding puts a few sums on the other side of ReLU's kink. With larger steps or smaller batches that grows until
+/// PyTorch's own float32 is 5e-2 from its float64.
 fn matches_pytorch_after_three_steps(kind: &str, shape: [usize; 3], classes: usize) {
     let keys =
-        "train.steps=3; train.momentum_steps=2; train.batch_size=6; train.sampling=in-order; train.step_size=0.001";
+        "train.steps=3; train.momentum_steps=2; train.batch_size=12; train.sampling=in-order; train.step_size=1e-4";
     let mut problem =
-        Problem::images(shape, classes, [16, 9]).and(&format!("model.kind={kind}; {keys}; train.weight_decay=0.01"));
+        Problem::images(shape, classes, [16, 9]).and(&format!("model.kind={kind}; {keys}; train.weight_decay=0.5"));
     let model = model_of(&problem.experiment);
     // Scales of 1 and shifts of 0 would hide a mistake in either.
     let nudges = pattern(model.values(), 5);
@@ -76,7 +80,7 @@ fn resnet20_matches_pytorch() {
 
 #[test]
 fn resnet18_matches_torchvision() {
-    matches_pytorch_after_three_steps("resnet18", [64, 64, 3], 10);
+    matches_pytorch_after_three_steps("resnet18", [48, 48, 3], 10);
     matches_pytorch_after_three_steps("resnet18", [35, 27, 1], 3);
 }
 
@@ -128,6 +132,44 @@ fn forks_and_twins_change_no_bit_of_a_run() {
 }
 
 #[test]
+fn running_statistics_resume_with_the_weights() {
+    let keys = "model.kind=resnet20; train.steps=5; train.batch_size=2; train.average=true; record.curve_points=5";
+    let problem = Problem::images([4, 4, 1], 3, [3, 2]).and(&format!("{keys}; sweep.momentum_steps=[3, 5]"));
+    for (backend, device) in backends() {
+        let ((found, steps), expected) =
+            (in_pieces(&problem.experiment, &device, 2), sgdem::run(&problem.experiment, &device).unwrap());
+        assert!(found.steps_computed < steps && found.outcomes == expected.outcomes, "{backend}");
+    }
+}
+
+#[test]
+fn a_long_evaluation_can_be_stopped() {
+    let problem =
+        Problem::images([32, 32, 1], 3, [4, 20]).and("model.kind=resnet20; train.steps=0; train.batch_size=4");
+    let plan = Plan::new(&problem.experiment, None).unwrap();
+    for (backend, device) in backends() {
+        let mut last = None;
+        let sink = |event| match last.insert(event) {
+            Event::Started { .. } => ControlFlow::Continue(()),
+            _ => ControlFlow::Break(()),
+        };
+        pollster::block_on(plan.run(&device, false, sink)).unwrap();
+        assert!(matches!(last, Some(Event::Progress { computed: 0, .. })), "{backend}");
+    }
+}
+
+#[test]
+fn imagenet_is_found_in_the_data_folder_or_asked_for() {
+    let (terminal, problem) = (Terminal::new(), Problem::images([4, 4, 3], 3, [6, 2]));
+    assert!(terminal.expect(2, "run imagenet-resnet18").1.contains("without registering at image-net.org"));
+    fs::create_dir(terminal.path("data")).unwrap();
+    fs::rename(problem.folder.path(), terminal.path("data/imagenet")).unwrap();
+    assert!(terminal.expect(0, "data imagenet --data-dir data").0.contains("4×4×3"));
+    terminal.write("data/own.toml", "[data]\nsource = 'imagenet'\n[train]\nsteps = 0");
+    terminal.expect(0, "run data/own.toml");
+}
+
+#[test]
 fn the_backends_and_the_script_agree_under_every_option() {
     let keys =
         "train.steps=3; train.batch_size=5; train.step_size=0.001; data.scale=standard; record.gradient_norm=true";
@@ -137,7 +179,7 @@ fn the_backends_and_the_script_agree_under_every_option() {
             "model.kind=resnet20; model.activation=tanh; train.average=true; train.augment=true; model.bias=false",
         ),
         ([8, 8, 1], "model.kind=resnet20; model.activation=gelu; train.radius=40; stability.change=replace"),
-        ([34, 40, 1], "model.kind=resnet18; model.activation=softplus; train.steps=1"),
+        ([33, 12, 1], "model.kind=resnet18; model.activation=softplus; train.steps=1"),
     ] {
         let experiment = Problem::images(shape, 4, [7, 6]).and(&format!("{keys}; {options}"));
         let [on_cpu, on_gpu] = backends().map(|(_, device)| sgdem::run(&experiment.experiment, &device).unwrap());

@@ -74,7 +74,7 @@ fn a_sweep_killed_twenty_times_ends_as_an_undisturbed_one() {
 }
 
 /// Stops after each `patience` events, and goes on from its checkpoints. Returns the steps that it took in all.
-fn in_pieces(experiment: &Experiment, device: &Device, patience: usize) -> (Results, u64) {
+pub fn in_pieces(experiment: &Experiment, device: &Device, patience: usize) -> (Results, u64) {
     let plan = Plan::new(experiment, None).unwrap();
     let (mut last, mut underway, mut steps) = (None::<Results>, Underway::new(&plan.outline), 0);
     loop {

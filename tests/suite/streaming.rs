@@ -62,13 +62,11 @@ fn streamed_images_give_the_bits_of_held_ones() {
 }
 
 #[test]
-fn a_gpu_with_room_for_one_batch_streams_the_same() {
+fn a_gpu_with_room_for_few_rows_streams_the_same() {
     let (_terminal, base) = folder();
-    let sweep = changed(
-        &base,
-        "model.kind=linear; model.bias=false; data.classes=[class0, class1]; data.image_size=40; data.stream=yes; sweep.seeds=2",
-    );
-    assert!(train(&sweep, &gpu()).1 == train(&sweep, &gpu_with_buffers(2_200_000)).1);
+    let sweep = changed(&base, "model.kind=linear; data.image_size=40; data.stream=yes; sweep.seeds=2");
+    let sweep = changed(&sweep, "train.steps=40; train.batch_size=100; train.step_size=1e-4");
+    assert!(train(&sweep, &gpu()).1 == train(&sweep, &gpu_with_buffers(2_400_000)).1);
 }
 
 #[test]
@@ -122,6 +120,11 @@ fn an_image_that_changes_or_goes_ends_the_sweep_by_name() {
 
 #[test]
 fn what_cannot_be_streamed_is_refused() {
-    let read = |keys| DataSpec::new(changed(&folder().1, keys).settings())?.load(None);
-    assert_refused(read("data.stream=yes; data.downsample=2"), "cannot be streamed");
+    let (terminal, base) = folder();
+    let read = |keys| DataSpec::new(changed(&base, keys).settings())?.load(None);
+    assert_refused(read("data.stream=yes; data.downsample=2"), "downsampled or scaled to unit norm cannot be streamed");
+    image::ImageBuffer::from_pixel(9, 9, image::Luma([300u16]))
+        .save(terminal.path("images/val/class0/deep.png"))
+        .unwrap();
+    assert_refused(read("data.stream=yes"), "images of 16 bits cannot be streamed");
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use toml::Value;
 
 use crate::app::App;
-use crate::app::offers::{self, BUILT_IN, SOURCES, USUAL_MOMENTA, USUAL_NETWORKS};
+use crate::app::offers::{self, BUILT_IN, SOURCES, USUAL_MOMENTA};
 use crate::error::{Result, bad_input, require};
 use crate::experiment::{Experiment, KEYS, Key, as_number, plain, typed};
 use crate::figure::When;
@@ -110,8 +110,8 @@ impl Control {
                 (Input::List, named(sources.collect(), offers::source_name))
             }
             ("hidden" | "kind", ..) => {
-                let network = |widths: &[usize]| (offers::network_name(experiment, widths), format!("{widths:?}"));
-                (Input::List, named(USUAL_NETWORKS.map(network).into(), offers::model_name))
+                let networks = offers::networks(experiment).into_iter().map(|(name, network)| (name, network.word()));
+                (Input::List, named(networks.collect(), offers::model_name))
             }
             (_, None, Some(range)) => {
                 let unit = offers::number_and_unit(&value).map(|(_, unit)| unit);
@@ -203,8 +203,9 @@ pub fn set(app: &mut App, name: &str, texts: &[String]) -> Result<()> {
             offers::choose_source(experiment, first);
         }
         ("hidden" | "kind", _) => {
-            let widths = USUAL_NETWORKS.into_iter().find(|widths| format!("{widths:?}") == *first);
-            offers::choose_network(experiment, widths.ok_or_else(|| bad_input!("there is no model `{first}`"))?);
+            let found =
+                offers::networks(experiment).into_iter().map(|(_, network)| network).find(|own| own.word() == *first);
+            offers::choose_network(experiment, found.ok_or_else(|| bad_input!("there is no model `{first}`"))?);
         }
         _ => experiment.set(
             &key.to_string(),

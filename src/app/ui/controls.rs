@@ -11,8 +11,8 @@ use super::{rule, samples, schedule, settings};
 use crate::app::App;
 pub use crate::app::offers::set;
 use crate::app::offers::{
-    SOURCES, USUAL_MOMENTA, USUAL_NETWORKS, choose_network, choose_source, has_own_data, model_name, network_name,
-    number_and_unit, round_numbers, slider_range, source_name,
+    SOURCES, USUAL_MOMENTA, choose_network, choose_source, has_own_data, model_name, networks, number_and_unit,
+    round_numbers, slider_range, source_name,
 };
 use crate::experiment::{Experiment, Key, Method, Settings, as_number, plain, typed};
 use crate::figure::momentum_color;
@@ -213,8 +213,8 @@ pub fn own_data(ui: &mut Ui, app: &mut App) {
 }
 
 fn model(ui: &mut Ui, experiment: &mut Experiment) {
-    let choices = USUAL_NETWORKS.map(|widths| (network_name(experiment, widths), widths));
+    let choices = networks(experiment);
     pick(ui, "Model", &model_name(experiment), choices)
         .into_iter()
-        .for_each(|widths| choose_network(experiment, widths));
+        .for_each(|network| choose_network(experiment, network));
 }

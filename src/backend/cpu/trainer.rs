@@ -1,6 +1,6 @@
 //! One thread's trainer: the states of one tree and their twins, stepping together so that they share each gathered batch.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch, prelude::*};
@@ -11,14 +11,14 @@ use super::math::splat;
 use super::network::Network;
 use super::trunk::Passes;
 use super::update::{Apply, Rule, Update, is_surely_tame, is_tame};
-use crate::backend::{Advanced, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
+use crate::backend::{Advanced, Between, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
 use crate::data::{Entry, Feed, Rows};
 use crate::error::Result;
 
 /// States are kept together only while they stay in a core's own cache.
 const CACHE_BYTES: usize = 512 << 10;
 /// Multiplications between two chances to report progress or stop: some milliseconds.
-const WORK_PER_ADVANCE: u64 = 200_000_000;
+const WORK_AT_ONCE: u64 = 200_000_000;
 /// Rows evaluated at once: a multiple of the tiles' height and of the lanes.
 const EVALUATION_ROWS: usize = 80;
 
@@ -30,6 +30,9 @@ struct Held {
     /// The first layer's weighted sums for the coming batch.
     first_sums: Vec<Block>,
 }
+
+/// For each hidden layer, the largest value of each unit.
+type Peaks = Vec<Vec<Block>>;
 
 /// Whether the first layer's forward pass for the next batch goes with its update.
 #[derive(Clone, Copy)]
@@ -184,23 +187,19 @@ impl CpuTrainer {
         losses_tame && (is_surely_tame(squares) || floats(weights).iter().all(|weight| is_tame(*weight)))
     }
 
-    /// Scores states on `rows`. With `gradient`, there is one state, and its gradient is summed too.
+    /// Scores states on some `chunks` of `entries`. With `gradient`, there is one state, and its gradient is summed too.
     #[inline(always)]
     fn score<S: Simd>(
         &mut self,
         simd: S,
         slots: &[Slot],
-        rows: Rows,
+        (entries, chunks): (&[Entry], Range<usize>),
         gradient: bool,
-        scores: &mut [Score],
+        (scores, peaks): (&mut [Score], &mut [Peaks]),
     ) -> Result<()> {
-        let context = self.contexts[slots[0].context].clone();
         let Self { layout, network, trunk, loader, batches: [batch, _], setup, .. } = self;
-        let (entries, counts_dead) = (context.split.rows(rows), setup.counts_dead_units(rows));
-        let watched = layout.layers[1..].iter().filter(|_| counts_dead);
-        let mut peaks = vec![watched.map(|next| zeros(next.input_blocks())).collect::<Vec<_>>(); slots.len()];
         let share = gradient.then_some(1.0 / entries.len() as f32);
-        for (number, chunk) in entries.chunks(self.evaluation_rows).enumerate() {
+        for (number, chunk) in entries.chunks(self.evaluation_rows).enumerate().take(chunks.end).skip(chunks.start) {
             if let Some(loader) = loader {
                 let coming = chunk.len() * (1 + Feed::steps_ahead(chunk.len()));
                 loader.feed.expect(entries[number * self.evaluation_rows..].iter().take(coming).map(|entry| entry.row));
@@ -208,7 +207,7 @@ impl CpuTrainer {
             } else {
                 batch.gather(&setup.data, chunk);
             }
-            for ((slot, score), peaks) in slots.iter().zip(&mut *scores).zip(&mut peaks) {
+            for ((slot, score), peaks) in slots.iter().zip(&mut *scores).zip(&mut *peaks) {
                 let weights = if setup.averaged { &self.reported } else { &self.states[slot.index].weights };
                 if let Some(trunk) = trunk {
                     trunk.forward(layout, weights, false, batch.inputs_mut());
@@ -226,11 +225,14 @@ impl CpuTrainer {
                 }
             }
         }
-        for (score, peaks) in scores.iter_mut().zip(&peaks) {
-            let units = layout.layers.iter().zip(peaks).flat_map(|(at, peaks)| &floats(peaks)[..at.layer.outputs]);
-            score.dead_units = counts_dead.then(|| units.filter(|peak| **peak == 0.0).count());
-        }
         Ok(())
+    }
+
+    /// How many batches of `rows` can go through so many states in a moment.
+    fn batches_at_once(&self, states: usize, rows: usize) -> usize {
+        let each = (self.layout.blocks as u64 + 64) * LANES as u64;
+        let each = each.max(self.setup.model.multiplications()).max(self.setup.decoding_work());
+        (WORK_AT_ONCE / states as u64 / rows as u64 / each).max(1) as usize
     }
 }
 
@@ -271,10 +273,7 @@ impl Trainer for CpuTrainer {
     }
 
     async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
-        let each = (self.layout.blocks as u64 + 64) * LANES as u64;
-        let each = each.max(self.setup.model.multiplications()).max(self.setup.decoding_work());
-        let steps = WORK_PER_ADVANCE / courses.len() as u64 / self.setup.batch_size as u64 / each;
-        let last = limit.min(step + steps.max(1) as u32);
+        let last = limit.min(step + self.batches_at_once(courses.len(), self.setup.batch_size) as u32);
         let mut diverged_at = vec![None; courses.len()];
         for context in 0..self.contexts.len() {
             dispatch!(self.level, simd => self.train(simd, context, courses, step + 1..=last, &mut diverged_at))?;
@@ -282,7 +281,14 @@ impl Trainer for CpuTrainer {
         Ok(Advanced { step: last, diverged_at })
     }
 
-    async fn evaluate(&mut self, slots: &[Slot], step: u32, rows: Rows, gradient: bool) -> Result<Vec<Score>> {
+    async fn evaluate(
+        &mut self,
+        slots: &[Slot],
+        step: u32,
+        rows: Rows,
+        gradient: bool,
+        between: &mut impl Between,
+    ) -> Result<Vec<Score>> {
         let blank = Score { losses: (rows == Rows::PROBES).then(Vec::new), ..Score::default() };
         let (context, mut scores) = (self.contexts[0].clone(), vec![blank; slots.len()]);
         // There is one buffer for the mean of the iterates and one for the gradient, so those states go one by one.
@@ -293,7 +299,22 @@ impl Trainer for CpuTrainer {
             for (reported, (weight, lag)) in floats_mut(&mut self.reported).iter_mut().zip(parts) {
                 *reported = weight + lag * lag_share(step);
             }
-            dispatch!(self.level, simd => self.score(simd, slots, rows, gradient, scores))?;
+            let (own, counts_dead) = (self.contexts[slots[0].context].clone(), self.setup.counts_dead_units(rows));
+            let watched = self.layout.layers[1..].iter().filter(|_| counts_dead);
+            let mut peaks = vec![watched.map(|next| zeros(next.input_blocks())).collect::<Peaks>(); slots.len()];
+            let (entries, at_once) = (own.split.rows(rows), self.batches_at_once(slots.len(), self.evaluation_rows));
+            for first in (0..entries.len().div_ceil(self.evaluation_rows)).step_by(at_once) {
+                if first > 0 && between().await.is_break() {
+                    break;
+                }
+                let (some, sums) = ((entries, first..first + at_once), (&mut *scores, &mut peaks[..]));
+                dispatch!(self.level, simd => self.score(simd, slots, some, gradient, sums))?;
+            }
+            for (score, peaks) in scores.iter_mut().zip(&peaks) {
+                let units =
+                    self.layout.layers.iter().zip(peaks).flat_map(|(at, peaks)| &floats(peaks)[..at.layer.outputs]);
+                score.dead_units = counts_dead.then(|| units.filter(|peak| **peak == 0.0).count());
+            }
             scores[0].squared_norms = gradient.then(|| {
                 let weights = if self.setup.averaged { &self.reported } else { &self.states[slots[0].index].weights };
                 let pairs = floats(&self.gradient).iter().zip(floats(&weights[..self.layout.trained]));

@@ -12,7 +12,7 @@ use super::kernels::{Buffer, Kernel};
 use super::layout::{BLOCK_BYTES, Call, Layout, Rule, Run, Tree};
 use super::pacer::Pacer;
 use super::program::{Dispatch, Program};
-use crate::backend::{Advanced, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
+use crate::backend::{Advanced, Between, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
 use crate::data::{Entry, Feed, Rows};
 use crate::error::Result;
 use crate::experiment::Sampling;
@@ -173,7 +173,14 @@ impl Trainer for GpuTrainer<'_> {
         Ok(Advanced { step: step + ticks, diverged_at })
     }
 
-    async fn evaluate(&mut self, slots: &[Slot], step: u32, rows: Rows, gradient: bool) -> Result<Vec<Score>> {
+    async fn evaluate(
+        &mut self,
+        slots: &[Slot],
+        step: u32,
+        rows: Rows,
+        gradient: bool,
+        between: &mut impl Between,
+    ) -> Result<Vec<Score>> {
         let (chunk_rows, parts) = (self.layout.chunk_rows, self.layout.shape.norm_parts);
         let call = self.select(slots).await?;
         let mut call = Call { rows: chunk_rows, table: 1 + rows.index() as u32, lag_share: lag_share(step), ..call };
@@ -190,6 +197,9 @@ impl Trainer for GpuTrainer<'_> {
         // The probes' scores are not summed, and so are read after each chunk.
         let (is_probing, mut results, mut probed) = (rows == Rows::PROBES, Vec::new(), Vec::new());
         while call.first < chunks {
+            if call.first > 0 && between().await.is_break() {
+                return Ok(vec![Score::default(); slots.len()]);
+            }
             let most = if is_probing { 1 } else { chunks - call.first };
             let ticks =
                 self.stream(call, self.chunk_pacers[usize::from(gradient)].ticks(call.runs).min(most), Some(rows))?;

@@ -2,6 +2,7 @@
 
 mod plain;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use proptest::prelude::*;
@@ -111,7 +112,10 @@ impl Trial {
             trainer.load(slot, &State { step: 0, weights, velocity: Vec::new(), lag: Vec::new(), twin: None });
         }
         trainer.set_contexts(std::slice::from_ref(&self.context));
-        let scores = trainer.evaluate(&slots, 0, Rows { set: Set::Test, whole: true }, true).await.unwrap();
+        let scores = trainer
+            .evaluate(&slots, 0, Rows { set: Set::Test, whole: true }, true, &mut async || ControlFlow::Continue(()))
+            .await
+            .unwrap();
         let courses = slots.map(|slot| Course { slot, schedule: &self.schedule, end: 1, leaves_velocity: false });
         assert_eq!(trainer.advance(&courses, 0, 1).await.unwrap().diverged_at, [None, None]);
         let mut found = Vec::new();
