@@ -47,10 +47,10 @@ impl Pair {
         run.set("record.curve_examples", 1)?;
         run.set("record.gradient_norm", false)?;
         run.set("record.curve_points", 0)?;
-        let facts = Plan::new(&run, library)?.outline.facts;
-        let is_large = facts.work > GPU_WORK;
+        let (work, each) = Plan::new(&run, library).map(|plan| (plan.outline.facts.work, plan.multiplications()))?;
+        let is_large = work > GPU_WORK;
         // Each point also scores the probes, which must not take much longer than the training.
-        let affordable = (facts.work.max(2e9) / (facts.parameters as f64 * run.settings().probes as f64)) as usize;
+        let affordable = (work.max(2e9) / (each as f64 * run.settings().probes as f64)) as usize;
         run.set("record.curve_points", affordable.clamp(20, if is_large { GPU_POINTS } else { MOST_POINTS }) as i64)?;
 
         let (plan, mut distances, mut outcome) = (Plan::new(&run, library)?, vec![(0, 0.0)], None);

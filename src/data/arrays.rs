@@ -160,7 +160,10 @@ fn as_inputs(array: Array) -> Result<(usize, Shape, Values)> {
         [height, width] | [1, height, width @ (5..)] => image(height, width, 1),
         [height, width, channels @ 1..=4] => image(height, width, channels),
         [_, _, _] => {
-            return Err(bad_input!("images must be N×H×W×C, not {:?}; try transpose(0, 2, 3, 1)", array.shape));
+            return Err(bad_input!(
+                "images must be N×H×W×C with up to 4 channels, not {:?}; if those come first, try transpose(0, 2, 3, 1)",
+                array.shape
+            ));
         }
         [_] if let Values::Bytes(bytes) = &values => {
             Shape::of_bytes(features, bytes.iter().copied().max().unwrap_or(0))

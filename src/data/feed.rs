@@ -45,19 +45,21 @@ impl Feed {
 
     /// A row of streamed data, as bytes.
     pub fn bytes(&mut self, row: u32) -> Result<&[u8]> {
-        let decoded = self.awaited.entry(row).or_default().get_or_init(|| decode(&self.data, row));
-        decoded.as_deref().map_err(Clone::clone)
+        bytes_of(&mut self.awaited, &self.data, row)
     }
 
     /// Writes the scaled features of a row to the start of `out`.
     pub fn gather(&mut self, row: u32, out: &mut [f32]) -> Result<()> {
-        let data = self.data.clone();
-        match &data.inputs {
-            Inputs::Streamed { scaling, .. } => scaling.apply(self.bytes(row)?, out),
-            _ => data.gather(row, out),
+        match &self.data.inputs {
+            Inputs::Streamed { scaling, .. } => scaling.apply(bytes_of(&mut self.awaited, &self.data, row)?, out),
+            _ => self.data.gather(row, out),
         }
         Ok(())
     }
+}
+
+fn bytes_of<'a>(awaited: &'a mut HashMap<u32, Awaited>, data: &Dataset, row: u32) -> Result<&'a [u8]> {
+    awaited.entry(row).or_default().get_or_init(|| decode(data, row)).as_deref().map_err(Clone::clone)
 }
 
 fn decode(data: &Dataset, row: u32) -> Result<Vec<u8>> {

@@ -12,6 +12,7 @@ use crate::limits;
 
 /// A gzip file does not say how much it holds. Past this much it is counted before it is kept.
 const UNCOUNTED_BYTES: u64 = 300_000_000;
+const HEAD_BYTES: usize = 8 << 10;
 
 pub(super) struct File {
     /// The place inside the source, with `/` between its parts.
@@ -30,6 +31,12 @@ pub(super) enum Body {
 }
 
 impl Body {
+    /// Enough of its start for the header of most images.
+    pub fn head(&self) -> Option<Cow<'_, [u8]>> {
+        let (Self::OnDisk(path), mut head) = (self, Vec::with_capacity(HEAD_BYTES)) else { return self.read().ok() };
+        std::fs::File::open(path).ok()?.take(HEAD_BYTES as u64).read_to_end(&mut head).ok().map(|_| head.into())
+    }
+
     pub fn read(&self) -> Result<Cow<'_, [u8]>> {
         match self {
             Self::Held(bytes) => Ok(Cow::Borrowed(bytes)),
@@ -85,7 +92,12 @@ pub fn zip_files(files: impl IntoIterator<Item = (String, Vec<u8>)>, compresses:
 pub(super) fn walk(path: &Path) -> impl Iterator<Item = Result<walkdir::DirEntry>> {
     let shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_hidden(&entry.file_name().to_string_lossy());
     let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(shown);
-    let files = entries.filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()));
+    // A link that leads nowhere fails before it can be filtered.
+    let matters = |error: &walkdir::Error| {
+        error.depth() == 0
+            || !error.path().and_then(Path::file_name).is_some_and(|name| is_hidden(&name.to_string_lossy()))
+    };
+    let files = entries.filter(move |entry| entry.as_ref().map_or_else(matters, |entry| entry.file_type().is_file()));
     files.map(|entry| entry.map_err(|error| bad_input!("{error}")))
 }
 

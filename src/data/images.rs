@@ -39,10 +39,11 @@ const DECODED_AT_ONCE: usize = 256;
 pub(super) fn read(files: Vec<File>, spec: ImageSpec, account: &mut Account) -> Result<BTreeMap<Part, Examples>> {
     let (images, mut skipped) = sort_out(files)?;
     load_codec()?;
-    let form = choose_form(&images, spec.side, account)?;
+    check_parts(&images, &skipped, account)?;
+    let (form, deep) = choose_form(&images, spec.side, account);
     let [height, width, channels, depth] = form;
     let shape = Shape::Image(ImageShape { height, width, channels });
-    let is_streamed = is_streamed(shape, images.len(), depth, spec, account)?;
+    let is_streamed = is_streamed(shape, images.len(), deep, spec, account)?;
 
     let no_values = || match (is_streamed, depth) {
         (true, _) => Values::Pictures(Vec::new()),
@@ -96,13 +97,30 @@ fn sort_out(files: Vec<File>) -> Result<(Vec<Image>, Vec<String>)> {
     Ok((images.into_iter().map(File::into_body).collect(), others.into_iter().map(|file| file.path).collect()))
 }
 
-/// What all images are converted to. It goes by their headers, so that too much is refused quickly.
-fn choose_form(images: &[Image], side: Side, account: &mut Account) -> Result<Form> {
-    let own = |(_, body): &Image| codec::form(&body.read().ok()?);
+/// Tells of a part whose files are all passed over, as in ImageNet before it is unpacked and sorted.
+fn check_parts(images: &[Image], skipped: &[String], account: &mut Account) -> Result<()> {
+    let found: BTreeSet<&str> = images.iter().map(|(path, _)| folders(path).0).collect();
+    let above = |folder: &str| folder.rsplit_once('/').map_or(0, |(above, _)| above.len());
+    let is_beside =
+        |folder: &&str| found.iter().all(|part| folder != part && folder[..above(folder)] == part[..above(part)]);
+    let unused: BTreeSet<&str> = skipped.iter().filter_map(|path| Some(path.rsplit_once('/')?.0)).collect();
+    let part_of = |folder: &str| Part::named_in(&folder[above(folder)..]);
+    for folder in unused.into_iter().filter(is_beside).filter(|folder| part_of(folder).is_some()) {
+        let lacks = format!("{folder}/ has no folder of images for each class");
+        let has_training = found.iter().any(|own| part_of(own).is_none_or(|part| part == Part::Train));
+        require!(has_training || part_of(folder) != Some(Part::Train), "{lacks}; unpack or sort its files first");
+        account.notes.push(format!("{lacks}, so it is not used. Sort its files to change that."));
+    }
+    Ok(())
+}
+
+/// What all images are converted to, and the first of 16 bits. It goes by their headers, so that too much is refused quickly.
+fn choose_form<'a>(images: &'a [Image], side: Side, account: &mut Account) -> (Form, Option<&'a str>) {
+    let own = |(_, body): &Image| codec::form(&body.head()?).or_else(|| codec::form(&body.read().ok()?));
     let forms = threads::map(images, own).into_iter().zip(images);
-    let mut forms: Vec<(Form, &Body)> = forms.filter_map(|(form, (_, body))| Some((form?, body))).collect();
+    let mut forms: Vec<(Form, &Image)> = forms.filter_map(|(form, image)| Some((form?, image))).collect();
     forms.sort_by_key(|([height, width, ..], _)| *height.min(width));
-    let Some(&([height, width, ..], _)) = forms.get(forms.len() / 2) else { return Ok([1; 4]) };
+    let Some(&([height, width, ..], _)) = forms.get(forms.len() / 2) else { return ([1; 4], None) };
     let usual = height.min(width).min(USUAL_SIDE);
     let side = match side {
         Side::Given(side) => Some(side),
@@ -117,22 +135,28 @@ fn choose_form(images: &[Image], side: Side, account: &mut Account) -> Result<Fo
     };
     // A damaged image must not give the others colour or depth.
     let is_sound = |form: Form, body: &Body| body.read().is_ok_and(|bytes| codec::decode(&bytes, form).is_some());
-    let most = |part: usize| {
-        forms.iter().find(|(form, body)| form[part] > 1 && is_sound(*form, body)).map_or(1, |(form, _)| form[part])
+    let first_with = |part: usize| {
+        forms.iter().find(|(form, (_, body))| form[part] > 1 && is_sound(*form, body)).map(|(_, (path, _))| &**path)
     };
-    Ok([side.unwrap_or(height), side.unwrap_or(width), most(2), most(3)])
+    let (channels, deep) = (first_with(2).map_or(1, |_| 3), first_with(3));
+    if let Some(path) = deep.filter(|_| forms.iter().any(|(form, _)| form[3] == 1)) {
+        account.notes.push(format!("{path} has 16 bits, so all images are read with 16, and are not scaled as bytes."));
+    }
+    ([side.unwrap_or(height), side.unwrap_or(width), channels, 1 + usize::from(deep.is_some())], deep)
 }
 
-/// Fails if the images can be neither held nor streamed.
-fn is_streamed(shape: Shape, count: usize, depth: usize, spec: ImageSpec, account: &mut Account) -> Result<bool> {
-    require!(
-        spec.most_held != Some(0) || depth == 1,
-        "images of 16 bits cannot be streamed; set `data.stream` to auto"
-    );
+/// Fails if the images can be neither held nor streamed. `deep` is one of 16 bits.
+fn is_streamed(shape: Shape, count: usize, deep: Option<&str>, spec: ImageSpec, account: &mut Account) -> Result<bool> {
     // They are held twice for a moment.
-    let (room, values) = (shape.check_room_for(count, 2), count as u64 * shape.features() as u64);
-    if !spec.most_held.is_some_and(|most| depth == 1 && (values > most || room.is_err())) {
+    let room = shape.check_room_for(count, if deep.is_some() { 8 } else { 2 });
+    let values = count as u64 * shape.features() as u64;
+    if !spec.most_held.is_some_and(|most| values > most || room.is_err()) {
         return room.map(|()| false);
+    }
+    if let Some(path) = deep {
+        let is_optional = room.is_ok() && spec.most_held != Some(0);
+        require!(is_optional, "images of 16 bits, such as {path}, cannot be streamed; save them with 8, or use fewer");
+        return Ok(false);
     }
     shape.check_limits(count)?;
     let megabytes = (values as f64 / 1e6).ceil();

@@ -58,6 +58,8 @@ impl Picture {
         };
         let pixels = codec::decode(&body.read()?, [height, width, channels, 1]);
         let pixels = pixels.filter(|pixels| fingerprint(pixels) == self.fingerprint);
-        pixels.map(Cow::Owned).ok_or_else(|| bad_input!("{body} has changed since the data was read"))
+        pixels
+            .map(Cow::Owned)
+            .ok_or_else(|| bad_input!("{body} has changed since the data was read; put it back to carry on"))
     }
 }

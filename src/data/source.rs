@@ -37,7 +37,8 @@ pub(super) fn read(
     let having = |wanted: fn(Format) -> bool| files.iter().filter(move |file| wanted(file.format));
     let arrays: Vec<&File> = having(|format| matches!(format, Format::Npy | Format::Idx)).collect();
     let pictures = having(|format| format == Format::Image);
-    let has_few_pictures = pictures.clone().count() <= FEW_PICTURES;
+    let picture_count = pictures.clone().count();
+    let has_few_pictures = picture_count <= FEW_PICTURES;
     let folders: BTreeSet<_> = pictures.map(|file| file.path.strip_suffix(file.name())).collect();
     let has_tables = files.iter().any(|file| is_table(file) && has_table_ending(file));
 
@@ -55,6 +56,9 @@ pub(super) fn read(
             tables.len(),
             format!("Skipped {} beside the arrays: {}.", counted(tables.len(), "table"), some_of(tables)),
         );
+        if !has_few_pictures {
+            account.skip(picture_count, format!("Skipped {picture_count} images beside the arrays."));
+        }
         arrays::read(&arrays, account).map_err(beside_a_page)?
     } else if files.iter().any(|file| file.format == Format::Cifar || cifar::is_named(file)) {
         cifar::read(&files, account)?

@@ -130,6 +130,13 @@ impl Trunk {
         self.stages.iter().map(|stage| stage.to.pixels() as u64 * stage.to.channels as u64).sum()
     }
 
+    /// Roughly what the CPU holds for one image: sums, values and some gradients, each with a border, and the image in blocks.
+    pub fn scratch_values(&self) -> u64 {
+        let bordered = |shape: ImageShape, border: u64| (shape.height as u64 + border) * (shape.width as u64 + border);
+        let stages = self.stages.iter().map(|stage| bordered(stage.to, 1) * stage.to.channels as u64);
+        3 * stages.sum::<u64>() + 16 * bordered(self.image, 3)
+    }
+
     /// Adds a convolution with batch norm, which reads tensor `input`.
     pub fn convolve(
         &mut self,

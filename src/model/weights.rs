@@ -51,6 +51,10 @@ impl Model {
     }
 
     pub fn read_safetensors(&self, bytes: &[u8]) -> Result<Vec<f32>> {
+        require!(
+            !matches!(bytes, [b'P', b'K', 3, 4, ..] | [0x80, 2, 0x8A, 0x0A, ..]),
+            "this looks like a file of torch.save; convert it with safetensors.torch.save_file(torch.load(path), new_path)"
+        );
         let file = SafeTensors::deserialize(bytes).map_err(|error| bad_input!("not a safetensors file: {error}"))?;
         let tensors = self.tensors();
         check_names(&tensors, &file)?;
@@ -93,11 +97,19 @@ fn check_names(tensors: &[Tensor], file: &SafeTensors) -> Result<()> {
     // PyTorch saves this count beside each batch norm, and with a fixed momentum never reads it.
     let found: BTreeSet<&str> =
         file.names().into_iter().filter(|name| !name.ends_with(".num_batches_tracked")).collect();
+    let prefix = found.first().zip(needed.first()).and_then(|(found, needed)| found.strip_suffix(needed));
+    if let Some(prefix) = prefix.filter(|prefix| prefix.ends_with('.')) {
+        return Err(bad_input!("the file's tensors have names that start with `{prefix}`; save them without that"));
+    }
     let (lacking, spare) = (some_of(needed.difference(&found)), some_of(found.difference(&needed)));
     match (lacking.is_empty(), spare.is_empty()) {
         (true, true) => Ok(()),
-        (false, true) => Err(bad_input!("the model needs the tensors {lacking}, which the file lacks")),
-        (true, false) => Err(bad_input!("the file has the tensors {spare}, for which the model has no place")),
+        (false, true) => {
+            Err(bad_input!("the model needs the tensors {lacking}, which the file lacks; check `model.kind`"))
+        }
+        (true, false) => {
+            Err(bad_input!("the file has the tensors {spare}, for which the model has no place; check `model.kind`"))
+        }
         (false, false) => Err(bad_input!("the model needs the tensors {lacking}, but the file has {spare}")),
     }
 }

@@ -38,6 +38,10 @@ const HASHED_BY_CONTENT: [&str; 16] = [
 pub(super) fn point_key(point: &Resolved) -> [u8; 32] {
     let (mut hasher, defaults) = (Sha256::new(), Settings::default());
     hasher.update(point.data.hash);
+    // The data's hash has the values in their order, which is all that a dense model sees of an image.
+    if let Some(image) = point.data.image.filter(|_| point.model.trunk.is_some() || point.settings.augment) {
+        hasher.update(format!("{} {} {}\n", image.height, image.width, image.channels));
+    }
     point.start.iter().for_each(|start| hasher.update(start.hash));
     for key in KEYS
         .iter()

@@ -9,8 +9,8 @@ const LEAST_WORK: f64 = 4e8;
 /// Each worker holds its own copy of the data and of the plan.
 const MOST_BYTES: usize = 400_000_000;
 const BYTES_PER_POINT: usize = 2000;
-/// What ResNet-20 makes of each value of a batch. ResNet-18 makes less.
-const TRUNK_BYTES_PER_FEATURE: usize = 800;
+/// What ResNet-20 makes of each value of a batch of grey images, which is the most.
+const TRUNK_BYTES_PER_FEATURE: usize = 2400;
 
 /// One worker's part.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use super::plan::group_by;
 use super::{Measures, Plan};
 use crate::error::Result;
 use crate::limits;
+use crate::model::Trunk;
 
 /// A run's outcome, and its share of the tables that are made of it.
 const RUN_BYTES: u64 = 600;
@@ -27,9 +28,7 @@ impl Plan {
             // Weights, velocity and average: in training, in a fork that waits, and twice on their way to a checkpoint.
             let states = 4 * (2 + u64::from(setup.averaged)) * setup.copies() as u64 * setup.model.values() as u64;
             let widths: usize = setup.model.layers().iter().map(|layer| layer.inputs + layer.outputs).sum();
-            // A trunk keeps its sums and its values, and has borders and some gradients beside them.
-            let trunk =
-                setup.model.trunk.as_ref().map_or(0, |trunk| 3 * trunk.values() + 16 * trunk.image.pixels() as u64);
+            let trunk = setup.model.trunk.as_ref().map_or(0, Trunk::scratch_values);
             let batches = threads.map_or(0, |_| setup.batch_size as u64 * (2 * widths as u64 + trunk));
             4 * (states + batches) + 8 * setup.split_entries as u64
         };

@@ -166,6 +166,11 @@ impl Plan {
         self
     }
 
+    /// Those of one example's pass through the first run's model.
+    pub(crate) fn multiplications(&self) -> u64 {
+        self.setups[0].model.multiplications()
+    }
+
     /// All that the first run starts from.
     pub(crate) fn first_run(&self) -> (&Setup, Context, State, &Schedule) {
         let (context, state) = self.sow(&self.families[0], 0);

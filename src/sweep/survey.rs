@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::backend::{Context, Setup};
-use crate::data::{Entry, Rows, Set};
+use crate::data::{Entry, Feed, Rows, Set};
 use crate::experiment::{ModelKind, Sampling, Settings};
 use crate::model::Plain;
 use crate::random::{Purpose, Stream, unit};
@@ -37,6 +37,8 @@ pub(super) struct Survey<'a> {
     setup: &'a Setup,
     context: &'a Context,
     model: Plain,
+    /// It keeps the streamed rows that it has decoded, which the limits on the work keep few.
+    feed: Feed,
     features: Vec<f32>,
     decay: f64,
 }
@@ -57,7 +59,14 @@ fn moved(from: &[f64], length: f64, direction: &[f64]) -> Vec<f64> {
 impl<'a> Survey<'a> {
     pub fn new(setup: &'a Setup, context: &'a Context) -> Self {
         let (model, features) = (Plain::new(&setup.model), vec![0.0; setup.data.features]);
-        Self { setup, context, model, features, decay: context.weight_decay.into() }
+        Self {
+            setup,
+            context,
+            model,
+            feed: Feed::new(setup.data.clone()),
+            features,
+            decay: context.weight_decay.into(),
+        }
     }
 
     /// What the bounds on runs with these settings will need, as far as the start tells it.
@@ -85,7 +94,8 @@ impl<'a> Survey<'a> {
     fn objective(&mut self, weights: &[f64], entries: &[Entry]) -> (f64, Vec<f64>) {
         let (mut loss, mut gradient, count) = (0.0, vec![0.0; weights.len()], entries.len() as f64);
         for entry in entries {
-            self.setup.data.gather(entry.row, &mut self.features);
+            // A row that cannot be read also fails the run's evaluation, so nothing comes of this survey then.
+            _ = self.feed.gather(entry.row, &mut self.features);
             loss += self.model.loss(weights, &self.features, entry.label, Some(&mut gradient));
         }
         gradient.iter_mut().zip(weights).for_each(|(slope, weight)| *slope = *slope / count + self.decay * weight);

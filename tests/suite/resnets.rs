@@ -143,6 +143,15 @@ fn running_statistics_resume_with_the_weights() {
 }
 
 #[test]
+fn the_same_bytes_in_another_shape_are_other_runs_wherever_the_shape_counts() {
+    let problems = [[4, 4, 3], [2, 8, 3], [4, 12, 1]].map(|shape| Problem::images(shape, 3, [4, 2]));
+    for (keys, distinct) in [("model.kind=resnet20", 3), ("train.augment=true", 3), ("model.kind=mlp", 1)] {
+        let key = |problem: &Problem| Plan::new(&problem.with(keys), None).unwrap().run_key(0);
+        assert_eq!(problems.iter().map(key).collect::<std::collections::BTreeSet<_>>().len(), distinct, "{keys}");
+    }
+}
+
+#[test]
 fn a_long_evaluation_can_be_stopped() {
     let problem =
         Problem::images([32, 32, 1], 3, [4, 20]).and("model.kind=resnet20; train.steps=0; train.batch_size=4");
@@ -212,7 +221,14 @@ fn what_a_resnet_cannot_take_is_refused_by_name() {
         format!("model.weights='{}'", path.display())
     };
     let other = |channels, classes| Problem::images([8, 8, channels], classes, [6, 2]).and("model.kind=resnet20");
+    let elsewhere = Terminal::new();
+    elsewhere.write("pickled", crate::files::zip(&[("archive/data.pkl", vec![0x80, 2])]));
+    write_tensors(&elsewhere.path("wrapped"), &[("module.bn1.bias".into(), vec![1], vec![0.0])]);
+    let [pickled, wrapped] =
+        ["pickled", "wrapped"].map(|name| format!("model.weights='{}'", elsewhere.path(name).display()));
     for (keys, cause) in [
+        (pickled, "a file of torch.save; convert it"),
+        (wrapped, "names that start with `module.`"),
         ("train.batch_size=1; data.source=nowhere".into(), "the batch norm of resnet20 needs a batch of 2 or more"),
         ("data.source=moons".into(), "resnet20 needs images, and this data is a table of 2 features"),
         ("data.source=moons; model.kind=mlp; train.augment=true".into(), "`train.augment` needs images"),

@@ -126,5 +126,37 @@ fn what_cannot_be_streamed_is_refused() {
     image::ImageBuffer::from_pixel(9, 9, image::Luma([300u16]))
         .save(terminal.path("images/val/class0/deep.png"))
         .unwrap();
-    assert_refused(read("data.stream=yes"), "images of 16 bits cannot be streamed");
+    assert_refused(read("data.stream=yes"), "images of 16 bits, such as val/class0/deep.png, cannot be streamed");
+    assert!(read("").unwrap().account.notes.concat().contains("val/class0/deep.png has 16 bits, so all"));
+}
+
+#[test]
+fn a_part_that_is_not_sorted_or_not_unpacked_is_told_of() {
+    let (terminal, base) = folder();
+    let read = || DataSpec::new(base.settings())?.load(None);
+    let image = fs::read(terminal.path("images/train/class0/0")).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("nowhere", terminal.path("images/.lock")).unwrap();
+    terminal.write("images/test/1.png", &image);
+    terminal.write("images/val/labels.txt", "a");
+    let notes = read().unwrap().account.notes.concat();
+    assert!(notes.contains("test/ has no folder of images for each class") && !notes.contains("val/ has"), "{notes}");
+
+    fs::remove_dir_all(terminal.path("images/train")).unwrap();
+    terminal.write("images/train/class0.tar", [0; 1024]);
+    assert_refused(read(), "train/ has no folder of images for each class; unpack");
+
+    let arrays = Problem::images([2, 2, 1], 2, [3, 2]);
+    (0..11).for_each(|k| fs::write(arrays.folder.path().join(format!("{k}.png")), &image).unwrap());
+    assert_eq!(DataSpec::new(arrays.experiment.settings()).unwrap().load(None).unwrap().account.skipped, 11);
+}
+
+#[test]
+fn a_header_may_lie_far_into_its_file() {
+    let (terminal, base) = folder();
+    let (path, read) =
+        (terminal.path("images/train/class1/1"), || DataSpec::new(base.settings()).unwrap().load(None).unwrap().hash);
+    let (plain, hash) = (fs::read(&path).unwrap(), read());
+    fs::write(&path, [&plain[..2], &[0xFF, 0xFE, 0x80, 0x02], &[b' '; 0x8000], &plain[2..]].concat()).unwrap();
+    assert_eq!(read(), hash);
 }

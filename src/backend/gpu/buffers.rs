@@ -12,8 +12,6 @@ use crate::data::Scaling;
 
 /// The most workgroups along one dimension, under WebGPU's default limits.
 const MOST_GROUPS: u32 = 65_535;
-/// One step of a ResNet can keep a small GPU busy for so long that the system resets it. It is submitted in pieces.
-const MOST_MULTIPLICATIONS: u64 = 5_000_000_000;
 
 pub struct Buffers<'a> {
     gpu: &'a Gpu,
@@ -56,35 +54,53 @@ impl<'a> Buffers<'a> {
         &self.storage[&name]
     }
 
-    /// Uploads `call`, and records each list of dispatches once for each of its ticks.
-    pub fn record(&mut self, layout: &Layout, call: Call, lists: &[(Range<u32>, &[Dispatch])]) -> wgpu::CommandEncoder {
-        let gpu = self.gpu;
+    /// Uploads `call`, and records each list of dispatches once for each of its ticks. Returns the last piece of that,
+    /// and how many it has submitted before it.
+    pub fn record(
+        &mut self,
+        layout: &Layout,
+        call: Call,
+        lists: &[(Range<u32>, &[Dispatch])],
+    ) -> (wgpu::CommandEncoder, u32) {
+        let (gpu, mut pieces) = (self.gpu, 0);
         gpu.upload(&self.call, 0, &[call]);
         let lists: Vec<_> = lists.iter().map(|(ticks, list)| (ticks, self.bind(layout, call, list))).collect();
-        let all = lists
+        let mut all = lists
             .iter()
-            .flat_map(|(ticks, list)| (*ticks).clone().flat_map(move |tick| list.iter().map(move |one| (tick, one))));
-        let mut all = all.peekable();
+            .flat_map(|(ticks, list)| (*ticks).clone().flat_map(move |tick| list.iter().map(move |one| (tick, one))))
+            .peekable();
         loop {
             let (mut encoder, mut multiplications) = (gpu.encoder(), 0);
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            while let Some((tick, (dispatch, own))) = all.next_if(|_| multiplications < MOST_MULTIPLICATIONS) {
-                pass.set_pipeline(&gpu.pipeline(dispatch.kernel).0);
-                pass.set_bind_group(0, &self.uniforms, &[tick * NUMBER_BYTES, dispatch.layer * NUMBER_BYTES]);
-                pass.set_bind_group(1, own, &[]);
-                let groups = dispatch.invocations.div_ceil(GROUP_SIZE);
-                let high = groups.div_ceil(MOST_GROUPS);
-                pass.dispatch_workgroups(groups.div_ceil(high), high, 1);
-                gpu.count(|counts| counts.dispatches += 1);
-                multiplications += dispatch.multiplications;
+            while let Some((tick, bound)) = all.next_if(|_| multiplications < gpu.most_multiplications) {
+                self.dispatch(&mut pass, tick, bound);
+                multiplications += bound.0.multiplications;
             }
-            drop(pass);
             if all.peek().is_none() {
-                return encoder;
+                drop(pass);
+                return (encoder, pieces);
             }
+            let count = self.bind(
+                layout,
+                call,
+                &[Dispatch { kernel: Kernel::Count, layer: 0, invocations: 1, multiplications: 0 }],
+            );
+            self.dispatch(&mut pass, 0, &count[0]);
+            drop(pass);
             gpu.count(|counts| counts.submissions += 1);
             gpu.queue.submit([encoder.finish()]);
+            pieces += 1;
         }
+    }
+
+    fn dispatch(&self, pass: &mut wgpu::ComputePass, tick: u32, (dispatch, own): &(Dispatch, wgpu::BindGroup)) {
+        pass.set_pipeline(&self.gpu.pipeline(dispatch.kernel).0);
+        pass.set_bind_group(0, &self.uniforms, &[tick * NUMBER_BYTES, dispatch.layer * NUMBER_BYTES]);
+        pass.set_bind_group(1, own, &[]);
+        let groups = dispatch.invocations.div_ceil(GROUP_SIZE);
+        let high = groups.div_ceil(MOST_GROUPS);
+        pass.dispatch_workgroups(groups.div_ceil(high), high, 1);
+        self.gpu.count(|counts| counts.dispatches += 1);
     }
 
     /// Each dispatch with its group 1.

@@ -23,6 +23,7 @@ pub enum Kernel {
     Fork,
     // Only a trunk needs those from here on.
     Apply,
+    Count,
     Images,
     Convolve,
     MomentParts,
@@ -147,6 +148,8 @@ pub static SHADERS: &[Shader] = shaders! {
         [Read(Forks), Write(Weights), Write(Velocity), Write(Lag)];
     Apply "apply" with ["rule", "status", "update"]
         [Read(Runs), Read(Rules), Read(Gradient), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
+    Count "count" with ["status"]
+        [Write(Status)];
     Images "trunk/images" with ["random", "crop", "batch", "stage"]
         [Read(Trees), Read(Entries), Read(Scaling), Read(Page(0)), Read(Page(1)), Read(Page(2)), Read(Page(3)), Write(Tensor(0))];
     Convolve "trunk/convolve" with ["stage", "tiles", "patches", "filters"]

@@ -28,6 +28,11 @@ const MOST_BUFFER_BYTES: u64 = 1 << 30;
 /// Older versions of the lavapipe driver silently end an invocation's loops after 65,535 iterations in all.
 const MOST_SOFTWARE_LOOPS: u32 = 60_000;
 
+/// One step of a ResNet can keep a small GPU busy for so long that the system resets it. So a submission ends after this
+/// many multiplications, which take a GPU some tens of milliseconds at most, and a software one a second.
+const MOST_MULTIPLICATIONS: u64 = 5_000_000_000;
+const MOST_SOFTWARE_MULTIPLICATIONS: u64 = 300_000_000;
+
 /// Work given to a GPU.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GpuCounts {
@@ -83,6 +88,7 @@ pub(crate) struct Gpu {
     /// 0, 1, 2…, a dynamic offset apart.
     numbers: wgpu::Buffer,
     most_buffer_bytes: u64,
+    most_multiplications: u64,
 
     /// The first error that the device reported.
     fault: Arc<OnceLock<String>>,
@@ -114,6 +120,11 @@ impl Gpu {
         let pipelines = SHADERS.iter().map(|_| OnceCell::new()).collect();
         let numbers = create_buffer(&device, (MOST_TICKS * NUMBER_BYTES).into(), wgpu::BufferUsages::UNIFORM);
         let gpu = Self {
+            most_multiplications: if info.kind == DeviceKind::Gpu {
+                MOST_MULTIPLICATIONS
+            } else {
+                MOST_SOFTWARE_MULTIPLICATIONS
+            },
             info,
             device,
             queue,

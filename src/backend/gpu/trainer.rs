@@ -47,7 +47,7 @@ impl<'a> GpuTrainer<'a> {
             self.upload(Buffer::Forks, &self.forks);
             let call = Call { runs: self.forks.len() as u32, ..Call::zeroed() };
             let fork = Program { layout: &self.layout, call }.on_blocks(Kernel::Fork);
-            self.gpu.submit(self.buffers.record(&self.layout, call, &[(0..1, &[fork])]), &[]).await?;
+            self.gpu.submit(self.buffers.record(&self.layout, call, &[(0..1, &[fork])]).0, &[]).await?;
             self.forks.clear();
         }
         Ok(())
@@ -103,13 +103,13 @@ impl<'a> GpuTrainer<'a> {
         let mut status = vec![u32::MAX; 1 + call.runs as usize];
         status[0] = 0;
         self.upload(Buffer::Status, &status);
-        let encoder = self.buffers.record(&self.layout, call, lists);
+        let (encoder, pieces) = self.buffers.record(&self.layout, call, lists);
         let reads = [(Buffer::Status, 4 * status.len() as u64)].into_iter().chain(reads.iter().copied());
         let reads: Vec<_> = reads.map(|(name, size)| (self.buffers.get(name), 0, size)).collect();
         let mut results = self.gpu.submit(encoder, &reads).await?;
         match results[0].remove(0) {
-            done if done == ticks => Ok(results),
-            done => Err(self.gpu.failure(format!("it stopped after {done} of {ticks} steps"))),
+            done if done == ticks + pieces => Ok(results),
+            done => Err(self.gpu.failure(format!("it made only {done} of {} steps", ticks + pieces))),
         }
     }
 }
