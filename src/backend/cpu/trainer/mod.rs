@@ -1,12 +1,14 @@
 //! One thread's trainer: the states of one tree and their twins, stepping together so that they share each gathered batch.
 
-use std::ops::{Range, RangeInclusive};
+mod evaluation;
+
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::batch::{Batch, ImageLoader};
-use super::layout::{Block, LANES, Layout, Packed, floats, floats_mut, zeros};
+use super::layout::{Block, LANES, Layout, Packed, floats, zeros};
 use super::math::splat;
 use super::network::Network;
 use super::trunk::Passes;
@@ -30,9 +32,6 @@ struct Held {
     /// The first layer's weighted sums for the coming batch.
     first_sums: Vec<Block>,
 }
-
-/// For each hidden layer, the largest value of each unit.
-type Peaks = Vec<Vec<Block>>;
 
 /// Whether the first layer's forward pass for the next batch goes with its update.
 #[derive(Clone, Copy)]
@@ -187,47 +186,6 @@ impl CpuTrainer {
         losses_tame && (is_surely_tame(squares) || floats(weights).iter().all(|weight| is_tame(*weight)))
     }
 
-    /// Scores states on some `chunks` of `entries`. With `gradient`, there is one state, and its gradient is summed too.
-    #[inline(always)]
-    fn score<S: Simd>(
-        &mut self,
-        simd: S,
-        slots: &[Slot],
-        (entries, chunks): (&[Entry], Range<usize>),
-        gradient: bool,
-        (scores, peaks): (&mut [Score], &mut [Peaks]),
-    ) -> Result<()> {
-        let Self { layout, network, trunk, loader, batches: [batch, _], setup, .. } = self;
-        let share = gradient.then_some(1.0 / entries.len() as f32);
-        for (number, chunk) in entries.chunks(self.evaluation_rows).enumerate().take(chunks.end).skip(chunks.start) {
-            if let Some(loader) = loader {
-                let coming = chunk.len() * (1 + Feed::steps_ahead(chunk.len()));
-                loader.feed.expect(entries[number * self.evaluation_rows..].iter().take(coming).map(|entry| entry.row));
-                loader.load(&setup.data, chunk, None, (batch, trunk.as_mut()))?;
-            } else {
-                batch.gather(&setup.data, chunk);
-            }
-            for ((slot, score), peaks) in slots.iter().zip(&mut *scores).zip(&mut *peaks) {
-                let weights = if setup.averaged { &self.reported } else { &self.states[slot.index].weights };
-                if let Some(trunk) = trunk {
-                    trunk.forward(layout, weights, false, batch.inputs_mut());
-                }
-                first_forward(simd, &layout.layers[0], weights, batch, network.first_sums());
-                let tame = network.forward(simd, layout, weights, batch, share, Some(score));
-                score.wild |= !tame;
-                network.raise_peaks(simd, peaks);
-                if gradient {
-                    network.store_gradient(simd, layout, batch, &mut self.gradient, number > 0);
-                    if let Some(trunk) = trunk {
-                        let by_means = network.input_gradient(simd, layout, weights);
-                        trunk.backward(layout, weights, &by_means, &mut self.gradient, number > 0);
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// How many batches of `rows` can go through so many states in a moment.
     fn batches_at_once(&self, states: usize, rows: usize) -> usize {
         let each = (self.layout.blocks as u64 + 64) * LANES as u64;
@@ -289,42 +247,7 @@ impl Trainer for CpuTrainer {
         gradient: bool,
         between: &mut impl Between,
     ) -> Result<Vec<Score>> {
-        let blank = Score { losses: (rows == Rows::PROBES).then(Vec::new), ..Score::default() };
-        let (context, mut scores) = (self.contexts[0].clone(), vec![blank; slots.len()]);
-        // There is one buffer for the mean of the iterates and one for the gradient, so those states go one by one.
-        let together = if gradient || self.setup.averaged { 1 } else { slots.len().max(1) };
-        for (slots, scores) in slots.chunks(together).zip(scores.chunks_mut(together)) {
-            let held = &self.states[slots[0].index];
-            let parts = floats(&held.weights).iter().zip(floats(&held.lag));
-            for (reported, (weight, lag)) in floats_mut(&mut self.reported).iter_mut().zip(parts) {
-                *reported = weight + lag * lag_share(step);
-            }
-            let (own, counts_dead) = (self.contexts[slots[0].context].clone(), self.setup.counts_dead_units(rows));
-            let watched = self.layout.layers[1..].iter().filter(|_| counts_dead);
-            let mut peaks = vec![watched.map(|next| zeros(next.input_blocks())).collect::<Peaks>(); slots.len()];
-            let (entries, at_once) = (own.split.rows(rows), self.batches_at_once(slots.len(), self.evaluation_rows));
-            for first in (0..entries.len().div_ceil(self.evaluation_rows)).step_by(at_once) {
-                if first > 0 && between().await.is_break() {
-                    break;
-                }
-                let (some, sums) = ((entries, first..first + at_once), (&mut *scores, &mut peaks[..]));
-                dispatch!(self.level, simd => self.score(simd, slots, some, gradient, sums))?;
-            }
-            for (score, peaks) in scores.iter_mut().zip(&peaks) {
-                let units =
-                    self.layout.layers.iter().zip(peaks).flat_map(|(at, peaks)| &floats(peaks)[..at.layer.outputs]);
-                score.dead_units = counts_dead.then(|| units.filter(|peak| **peak == 0.0).count());
-            }
-            scores[0].squared_norms = gradient.then(|| {
-                let weights = if self.setup.averaged { &self.reported } else { &self.states[slots[0].index].weights };
-                let pairs = floats(&self.gradient).iter().zip(floats(&weights[..self.layout.trained]));
-                pairs.fold((0.0, 0.0), |(slopes, sizes), (gradient, weight)| {
-                    let (weight, decay) = (f64::from(*weight), f64::from(context.weight_decay));
-                    (slopes + (f64::from(*gradient) + decay * weight).powi(2), sizes + weight * weight)
-                })
-            });
-        }
-        Ok(scores)
+        self.scores(slots, step, (rows, gradient), between).await
     }
 
     async fn distances(&mut self, slots: &[Slot], step: u32) -> Result<Vec<f64>> {
