@@ -60,7 +60,7 @@ fn menu(ui: &mut Ui, app: &mut App, width: f32) {
     let current = Some(app.lab.experiment.title.as_str()).filter(|title| !title.is_empty()).unwrap_or("Untitled");
     let is_twin = |preset: &Preset| preset.name.ends_with("-fashion");
     let group = |preset: &Preset| match preset.paper {
-        _ if preset.experiment().settings().kind.is_resnet() => "ResNets, which take from half an hour to weeks",
+        _ if preset.experiment().settings().kind.is_resnet() => "ResNets, which take long",
         "" if is_twin(preset) => "The paper's settings on bundled data",
         "" if preset.name.starts_with("stability") => "Where the bounds say something",
         "" => "To start with",
