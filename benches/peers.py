@@ -1,207 +1,117 @@
-"""Times sgdem beside the same sweeps in JAX and PyTorch, written as a capable user of each would write them.
+"""Times sgdem beside the same sweeps in JAX and PyTorch (Linux).
 
-    peers.py compare [WORKLOAD...]        everything on one core, as a table (Linux)
-    peers.py write WORKLOAD DIR           the same work for sgdem: DIR/data.npz and DIR/experiment.toml
-    peers.py time WORKLOAD PEER [DEVICE]  seconds for the sweep, printed last; DEVICE is cpu or cuda
+    peers.py compare [--cuda] [WORKLOAD...]  all side by side, as tables; on one core, or on a GPU
+    peers.py threads [WORKLOAD...]           sgdem on two threads against one
+    peers.py write WORKLOAD DIR              the same work for sgdem: DIR/data.npz and DIR/experiment.toml
+    peers.py time WORKLOAD PEER [cpu|cuda]   seconds for the sweep, printed last
 
 It needs numpy, jax, torch, `cargo build --release`, and MNIST's gzipped IDX files in $SGDEM_DATA/mnist.
+$PEERS_IMAGES names another folder there, and $ROUNDS the number of rounds, of which the best counts.
 A peer's time leaves out imports, loading and compilation; sgdem is timed as a whole process.
 The cuda paths have not been run.
 """
 
-import gzip
-import itertools
+import csv
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from workloads import WORKLOADS, Workload, write
 
-# An array of JAX or PyTorch, or a nest of them. Neither is imported until it is timed.
-Array = Any
-
-BATCH, STEP_SIZE = 10, 0.01
-
-
-@dataclass(frozen=True)
-class Workload:
-    hidden: int  # 0 is logistic regression on two classes
-    pool: int
-    train: int
-    test: int
-    steps: int
-    momenta: tuple[float, ...]
-    seeds: int
-
-    @property
-    def switches(self) -> list[int]:
-        return [self.steps * k // 10 for k in range(11)]
-
-    @property
-    def runs(self) -> list[tuple[int, float, int]]:
-        return list(itertools.product(range(self.seeds), self.momenta, self.switches))
+PROGRAM = Path(__file__).parent.parent / "target/release/sgdem"
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
+# As people usually write a sweep, and tuned by hand to share a seed's batches.
+USUAL, TUNED = ["jax-map", "jax-vmap", "torch-loop"], ["jax-seeds", "torch-batched"]
+ON_CPU, ON_GPU = ["logistic", "small", "wide", "resnet20"], ["small", "paper", "resnet20-long"]
 
 
-WORKLOADS = {
-    "logistic": Workload(0, 1, 500, 500, 1000, (0.5, 0.9), 50),
-    "small": Workload(32, 2, 500, 2000, 1500, (0.5, 0.9, 0.95), 8),
-    "wide": Workload(1000, 1, 1000, 500, 500, (0.9,), 2),
-    "paper": Workload(1000, 1, 15000, 2724, 14000, (0.5, 0.9, 0.99), 10),  # for a GPU
-}
+def run_peer(w: Workload, peer: str, device: str) -> tuple[float, float]:
+    """The seconds and the mean gap."""
+    if peer.startswith("jax-"):
+        import jax_peers
+
+        return jax_peers.sweep(w, peer.removeprefix("jax-"), device)
+    import torch_peers
+
+    return {"torch-loop": torch_peers.loop, "torch-batched": torch_peers.batched}[peer](w, device)
 
 
-def load(w: Workload) -> tuple[np.ndarray, ...]:
-    folder = Path(os.environ["SGDEM_DATA"]) / "mnist"
-
-    def read(name: str, skip: int) -> np.ndarray:
-        return np.frombuffer(gzip.decompress((folder / name).read_bytes()), np.uint8, offset=skip)
-
-    x = read("train-images-idx3-ubyte.gz", 16).reshape(-1, 28, 28)
-    y = read("train-labels-idx1-ubyte.gz", 8).astype(np.int64)
-    if not w.hidden:
-        keep = (y == 2) | (y == 9)
-        x, y = x[keep], (y[keep] == 9).astype(np.int64)
-    n, side = w.train + w.test, 28 // w.pool
-    x = (x[:n].reshape(n, side, w.pool, side, w.pool).mean((2, 4)).reshape(n, -1) / 255).astype(np.float32)
-    return x[: w.train], y[: w.train], x[w.train :], y[w.train : n]
+def time_peer(name: str, peer: str, device: str) -> tuple[float, float]:
+    if peer.startswith("jax-") and WORKLOADS[name].kind == "resnet20":
+        return np.nan, np.nan
+    printed = subprocess.check_output([sys.executable, __file__, "time", name, peer, device], text=True).split()
+    return float(printed[-1]), float(printed[-3].rstrip(","))
 
 
-def widths(w: Workload, features: int) -> list[tuple[int, int]]:
-    return [(features, w.hidden), (w.hidden, 10)] if w.hidden else [(features, 1)]
-
-
-def write(w: Workload, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    np.savez(folder / "data.npz", **dict(zip(("x_train", "y_train", "x_test", "y_test"), load(w), strict=True)))
-    model = f'kind = "mlp"\nhidden = [{w.hidden}]' if w.hidden else 'kind = "linear"'
-    (folder / "experiment.toml").write_text(
-        f'[data]\nsource = "data.npz"\nscale = "none"\n\n[model]\n{model}\n\n'
-        f"[train]\nsteps = {w.steps}\nbatch_size = {BATCH}\nstep_size = {STEP_SIZE}\n\n"
-        f"[sweep]\nseeds = {w.seeds}\nmomentum = {list(w.momenta)}\nmomentum_steps = {w.switches}\n\n"
-        "[record]\ncurve_points = 0\n"
-    )
-
-
-def jax_sweep(w: Workload, batched: bool) -> tuple[float, float]:
-    import jax
-    import jax.numpy as jnp
-
-    jax.config.update("jax_default_matmul_precision", "highest")  # f32, not TF32
-    data = [jnp.asarray(a) for a in load(w)]
-
-    def loss(params: Array, x: Array, y: Array) -> Array:
-        for weight, bias in params[:-1]:
-            x = jax.nn.relu(x @ weight + bias)
-        z = x @ params[-1][0] + params[-1][1]
-        if not w.hidden:
-            return jnp.mean(jax.nn.softplus(z[:, 0]) - y * z[:, 0])
-        return -jnp.mean(jax.nn.log_softmax(z)[jnp.arange(len(y)), y])
-
-    def sweep(runs: Array, x: Array, y: Array, x_test: Array, y_test: Array) -> Array:
-        def run(config: Array) -> Array:
-            seed, mu, switch = config
-            keys = jax.random.split(jax.random.PRNGKey(seed), 3)
-            init = jax.nn.initializers.glorot_uniform()
-            params = [(init(k, s), jnp.zeros(s[1])) for k, s in zip(keys, widths(w, x.shape[1]), strict=False)]
-
-            def step(state: Array, inputs: Array) -> Array:
-                (params, velocity), (t, rows) = state, inputs
-                grads = jax.grad(loss)(params, x[rows], y[rows])
-                mu_t = jnp.where(t < switch, mu, 0.0)
-                velocity = jax.tree.map(lambda v, g: mu_t * v - STEP_SIZE * g, velocity, grads)
-                return (jax.tree.map(jnp.add, params, velocity), velocity), None
-
-            rows = jax.random.randint(keys[2], (w.steps, BATCH), 0, len(x))
-            start = (params, jax.tree.map(jnp.zeros_like, params))
-            (params, _), _ = jax.lax.scan(step, start, (jnp.arange(w.steps), rows))
-            return loss(params, x_test, y_test) - loss(params, x, y)
-
-        return jax.vmap(run)(runs) if batched else jax.lax.map(run, runs)
-
-    runs = tuple(jnp.array(column) for column in zip(*w.runs, strict=True))
-    compiled = jax.jit(sweep).lower(runs, *data).compile()
+def time_sgdem(folder: str, *arguments: str) -> tuple[float, float, float]:
+    """The seconds of the process, the mean gap, and the seconds once the data is read and the device is open."""
+    out = Path(folder, "out")
+    shutil.rmtree(out, ignore_errors=True)
     start = time.perf_counter()
-    gap = float(compiled(runs, *data).mean())
-    return time.perf_counter() - start, gap
+    subprocess.run([PROGRAM, "run", *arguments, "--out", out], cwd=folder, check=True, capture_output=True)
+    seconds = time.perf_counter() - start
+    gaps = [float(row["gap"]) for row in csv.DictReader((out / "runs.csv").read_text().splitlines()) if row["gap"]]
+    return seconds, float(np.mean(gaps)), json.loads((out / "meta.json").read_text())["seconds"]
 
 
-def torch_loop(w: Workload, device: str) -> tuple[float, float]:
-    """One run at a time with torch.optim.SGD. Times eleven runs and scales to the sweep."""
-    import torch
-    from torch import nn
-
-    x, y, x_test, y_test = (torch.from_numpy(a).to(device) for a in load(w))
-
-    def loss(model: Array, x: Array, y: Array) -> Array:
-        if w.hidden:
-            return nn.functional.cross_entropy(model(x), y)
-        return nn.functional.binary_cross_entropy_with_logits(model(x)[:, 0], y.float())
-
-    torch.optim.SGD([torch.zeros(1, requires_grad=True)])  # the first optimizer triggers slow imports
-    gaps, start = [], time.perf_counter()
-    for switch in w.switches:
-        layers = [m for s in widths(w, x.shape[1]) for m in (nn.Linear(*s), nn.ReLU())]
-        model = nn.Sequential(*layers[:-1]).to(device)
-        optimizer = torch.optim.SGD(model.parameters(), lr=STEP_SIZE, momentum=w.momenta[-1])
-        for t, rows in enumerate(torch.randint(len(x), (w.steps, BATCH), device=device)):
-            if t == switch:
-                optimizer.param_groups[0]["momentum"] = 0
-            optimizer.zero_grad()
-            loss(model, x[rows], y[rows]).backward()
-            optimizer.step()
-        with torch.no_grad():
-            gaps.append(float(loss(model, x_test, y_test) - loss(model, x, y)))
-    return (time.perf_counter() - start) * len(w.runs) / len(gaps), float(np.mean(gaps))
+def print_table(names: list[str], rows: list[list[str]]) -> None:
+    print(*("| " + " | ".join(row) + " |" for row in [names, ["---"] * len(names), *rows]), "", sep="\n", flush=True)
 
 
-PEERS: dict[str, Callable[[Workload, str], tuple[float, float]]] = {
-    "jax-map": lambda w, device: jax_sweep(w, batched=False),
-    "jax-vmap": lambda w, device: jax_sweep(w, batched=True),
-    "torch-loop": torch_loop,
-}
-
-
-def time_sgdem(w: Workload) -> float:
-    program = Path(__file__).parent.parent / "target/release/sgdem"
-    with tempfile.TemporaryDirectory() as folder:
-        write(w, Path(folder))
-        start = time.perf_counter()
-        command = [str(program), "run", "experiment.toml", "--device", "cpu", "--threads", "1"]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        return time.perf_counter() - start
-
-
-def time_peer(name: str, peer: str) -> float:
-    printed = subprocess.run([sys.executable, __file__, "time", name, peer], check=True, stdout=subprocess.PIPE).stdout
-    return float(printed.split()[-1])
-
-
-def compare(names: list[str]) -> None:
-    """Each time is the best of three rounds, in which all take turns."""
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    print("| Workload | sgdem |", " | ".join(PEERS), "| Fastest peer / sgdem |")
-    print("|---" * (len(PEERS) + 3) + "|")
+def compare(names: list[str], device: str) -> None:
+    """In each round all take turns. The mean gaps show that they did the same work, on different random draws."""
+    if device == "cpu":
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    where, peers = ["--device", "cpu", "--threads", "1"] if device == "cpu" else ["--device", "gpu"], USUAL + TUNED
+    times, gains, gaps = [], [], []
     for name in names:
-        rounds = [[time_sgdem(WORKLOADS[name]), *(time_peer(name, peer) for peer in PEERS)] for _ in range(3)]
-        best = np.min(rounds, axis=0)
-        times = " | ".join(f"{seconds:.2f} s" for seconds in best)
-        print(f"| `{name}` | {times} | {best[1:].min() / best[0]:.1f}× |", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            write(WORKLOADS[name], Path(folder))
+            ours, theirs = [], []
+            for _ in range(ROUNDS):
+                ours.append([time_sgdem(folder, file, *where) for file in ("experiment.toml", "apart.toml")])
+                theirs.append([time_peer(name, peer, device) for peer in peers])
+        ((whole, gap, training), (apart, _, _)), (seconds, their_gaps) = np.min(ours, 0), np.min(theirs, 0).T
+        usual, best = np.nanmin(seconds[: len(USUAL)]), np.nanmin(seconds)
+        times.append([f"`{name}`", *(f"{own:.2f} s" if own > 0 else "" for own in (whole, training, apart, *seconds))])
+        gains.append([f"`{name}`", *(f"{own:.2f}×" for own in (usual / whole, best / whole, apart / whole, best / apart))])
+        gaps.append([f"`{name}`", *("" if np.isnan(own) else f"{own:.3f}" for own in (gap, *their_gaps))])
+    print_table(["Time", "sgdem", "of which training", "sgdem without trees", *peers], times)
+    print_table(["Gain", "Over the usual peers", "Over all peers", "of which trees", "and kernels"], gains)
+    print_table(["Mean gap", "sgdem", *peers], gaps)
+
+
+def threads(names: list[str]) -> None:
+    rows = []
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            write(w := WORKLOADS[name], Path(folder))
+            rows.append([f"`{name}`"])
+            for seeds in (w.seeds, 1):
+                command = ["experiment.toml", "--device", "cpu", "--set", f"sweep.seeds={seeds}", "--threads"]
+                one, two = np.min([[time_sgdem(folder, *command, n) for n in "12"] for _ in range(ROUNDS)], 0)
+                rows[-1] += [f"{one[column] / two[column]:.2f}×" for column in (0, 2)]
+    print_table(["Two threads", "Whole process", "Training", "One seed: whole process", "One seed: training"], rows)
 
 
 if __name__ == "__main__":
     match sys.argv[1:]:
+        case ["compare", "--cuda", *chosen]:
+            compare(chosen or ON_GPU, "cuda")
         case ["compare", *chosen]:
-            compare(chosen or ["logistic", "small", "wide"])
+            compare(chosen or ON_CPU, "cpu")
+        case ["threads", *chosen]:
+            threads(chosen or ON_CPU)
         case ["write", name, folder]:
             write(WORKLOADS[name], Path(folder))
-        case ["time", name, peer, *device]:
-            seconds, gap = PEERS[peer](WORKLOADS[name], device[0] if device else "cpu")
-            print(f"{name} {peer}: mean gap {gap:.3f}, seconds {seconds:.2f}")
+        case ["time", name, peer, *device] if peer in USUAL + TUNED:
+            seconds, gap = run_peer(WORKLOADS[name], peer, device[0] if device else "cpu")
+            print(f"{name} {peer}: mean gap {gap:.3f}, seconds {seconds:.3f}")
         case _:
             sys.exit(__doc__)

@@ -15,7 +15,12 @@ fn main(invocation: Invocation) {
     let run = number / shape.trained;
     if run < call.runs {
         let at = runs[run].slot * shape.parameters + number % shape.trained;
-        update(run, rule_of(run), at, gradient[at]);
+        let old = weights[at];
+        let moved = new_velocity(rule_of(run), at, gradient[at] + runs[run].weight_decay * old);
+        put_step(rule_of(run), at, old + moved, moved);
+        if is_wild(old + moved) {
+            mark_diverged(run);
+        }
         count_tick(number);
     }
 }

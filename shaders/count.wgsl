@@ -1,4 +1,4 @@
-// Ends a piece of a long submission, and counts it as a tick, so that the host notices one that was killed.
+// Ends each submission of a call but the last, and counts it as a tick, so that the host notices one that was killed.
 
 @group(1) @binding(0) var<storage, read_write> status: Status;
 

@@ -1,5 +1,5 @@
-// Draws a tick's rows for each tree, and writes them with their labels to `work`. Before a trunk there are only labels.
-// One invocation for each (tree, row, block), the label's block included. The runs of a tree share the result.
+// Draws each tree's rows for `argument` ticks, and writes them with their labels to `work`. Before a trunk there are only
+// labels. One invocation for each (tick, tree, row, block), the label's included. The runs of a tree share the result.
 
 @group(1) @binding(7) var<storage, read_write> work: array<vec4f>;
 
@@ -9,8 +9,9 @@ fn main(invocation: Invocation) {
     let blocks = shape.layers[0].input_blocks + 1u;
     let block = number % blocks;
     let row = (number / blocks) % call.rows;
-    let tree = number / blocks / call.rows;
-    if tree >= call.trees {
+    let tree = (number / blocks / call.rows) % call.trees;
+    ticks_on = number / blocks / call.rows / call.trees;
+    if ticks_on >= argument.value {
         return;
     }
 

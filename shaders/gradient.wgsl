@@ -14,9 +14,11 @@ fn main(invocation: Invocation) {
         return;
     }
 
-    let tile = tile_gradient(run, runs[run], number % tiles);
-    put(tile.at, tile.sums[0]);
-    put(tile.at + tile.down, tile.sums[1]);
-    put(tile.at + 2u * tile.down, tile.sums[2]);
-    put(tile.at + 3u * tile.down, tile.sums[3]);
+    let tile = nth_tile(number % tiles);
+    let at = places_of(run, tile);
+    let sums = tile_gradient(run, tile);
+    put(at.x, sums[0]);
+    put(at.y, sums[1]);
+    put(at.z, sums[2]);
+    put(at.w, sums[3]);
 }

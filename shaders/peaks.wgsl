@@ -8,7 +8,7 @@
 @compute @workgroup_size(GROUP_SIZE)
 fn main(invocation: Invocation) {
     let number = number_of(invocation);
-    let layer = shape.layers[layer_number.value];
+    let layer = shape.layers[argument.value];
     let block = number % layer.output_blocks;
     let run = number / layer.output_blocks;
     if run >= call.runs {
@@ -17,7 +17,7 @@ fn main(invocation: Invocation) {
 
     let place = (run * shape.run_length + layer.values) / shape.row_room + block;
     var peak = vec4(0.0);
-    if call.first + tick.value > 0u {
+    if call.first + tick() > 0u {
         peak = peaks[place];
     }
     for (var row = 0u; row < call.rows; row++) {

@@ -1,4 +1,4 @@
-// Takes the step that `norm` proposed, and projects onto the ball. One invocation for each (run, block).
+// Takes the step that `norm` proposed, and projects onto the ball. One workgroup for each (run, part).
 // Overwrites weights, velocity and lag, and ends a step.
 
 @group(1) @binding(0) var<storage, read> runs: array<Run>;
@@ -13,7 +13,8 @@
 @compute @workgroup_size(GROUP_SIZE)
 fn main(invocation: Invocation) {
     let number = number_of(invocation);
-    let run = number / shape.trained;
+    let lanes = shape.norm_parts * GROUP_SIZE;
+    let run = number / lanes;
     if run >= call.runs {
         return;
     }
@@ -22,21 +23,9 @@ fn main(invocation: Invocation) {
     for (var part = 0u; part < shape.norm_parts; part++) {
         squares += norms[run * shape.norm_parts + part].x;
     }
-    let at = runs[run].slot * shape.parameters + number % shape.trained;
-    let old = weights[at];
-    var moved = gradient[at];
-    var weight = old + moved;
-    if is_wild(weight) {
-        mark_diverged(run);
-    }
-    if sqrt(squares) > runs[run].radius {
-        weight *= runs[run].radius / sqrt(squares);
-        moved = weight - old;
-    }
-    weights[at] = weight;
-    keep_velocity(rule_of(run), at, moved);
-    if shape.averaged != 0u {
-        lag[at] -= f32(call.first + tick.value) * moved;
+    for (var k = number % lanes; k < shape.trained; k += lanes) {
+        let at = runs[run].slot * shape.parameters + k;
+        project(run, rule_of(run), at, gradient[at], squares);
     }
     count_tick(number);
 }

@@ -18,11 +18,7 @@ fn main(invocation: Invocation) {
         return;
     }
 
-    let tile = tile_gradient(run, runs[run], number % tiles);
     let rule = rule_of(run);
-    update(run, rule, tile.at, tile.sums[0]);
-    update(run, rule, tile.at + tile.down, tile.sums[1]);
-    update(run, rule, tile.at + 2u * tile.down, tile.sums[2]);
-    update(run, rule, tile.at + 3u * tile.down, tile.sums[3]);
+    accept(run, rule, propose(run, rule, nth_tile(number % tiles)));
     count_tick(number);
 }

@@ -22,6 +22,8 @@
 pub mod app;
 pub mod backend;
 #[cfg(not(target_arch = "wasm32"))]
+pub mod bench;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod cli;
 pub mod closeup;
 pub mod data;

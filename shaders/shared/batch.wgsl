@@ -55,7 +55,7 @@ struct Example {
 
 fn example_of(tree: u32, row: u32) -> Example {
     let table = trees[tree].tables[call.table];
-    let t = call.first + tick.value;
+    let t = call.first + tick();
     var example = Example();
     var place = t * call.rows + row;
     var count = table.y;
@@ -69,7 +69,7 @@ fn example_of(tree: u32, row: u32) -> Example {
     }
     if place < table.y {
         let entry = entries[table.x + place];
-        example.row = select(entry.x, (tick.value * call.trees + tree) * call.rows + row, shape.streamed != 0u);
+        example.row = select(entry.x, (tick() * call.trees + tree) * call.rows + row, shape.streamed != 0u);
         example.label = entry.y;
         example.share = 1.0 / f32(count);
     }

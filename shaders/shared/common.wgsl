@@ -1,7 +1,8 @@
 // What every kernel knows. `src/backend/gpu/layout.rs` fills these structures.
 //
 // Everything is stored in blocks of four numbers, padded with zeros, and all offsets and lengths count blocks.
-// A layer's weights are [input][output block]. A bias is the weight of one more input, which is always 1.
+// A layer's weights lie in panels of 8 output blocks, each as [input][block], so that a workgroup reads one run of memory.
+// A bias is the weight of one more input, which is always 1.
 
 struct Layer {
     input_blocks: u32,
@@ -14,6 +15,8 @@ struct Layer {
     values: u32,
     deltas: u32,
     activation: u32,
+    // How many invocations share a sum of a strip: going forward in training and in an evaluation, then likewise going back.
+    slices: vec4u,
 }
 
 // A stage of a trunk. Its tensors are [run][row][y][x][block], each in a buffer of its own.
@@ -42,7 +45,7 @@ struct Shape {
     layer_count: u32,
     // The length of one run's parameters, with batch norm's running statistics at their end.
     parameters: u32,
-    // `work` holds `row_room` gathered rows for each tree, and from `runs_start` on, `run_length` for each run.
+    // `work` holds the gathered rows of some ticks, and from `runs_start` on, `run_length` for each run's `row_room` rows.
     row_room: u32,
     runs_start: u32,
     run_length: u32,
@@ -64,12 +67,15 @@ struct Shape {
     height: u32,
     width: u32,
     channels: u32,
+    projected: u32,
+    // The first layer that `whole` trains.
+    head: u32,
     // After a trunk, layer 0 has no inputs: its values are the means of the channels.
     @align(16) layers: array<Layer, 257>,
     stages: array<Stage, 24>,
 }
 
-// One submission, which makes many ticks: steps of training, or chunks of an evaluation.
+// One call, which makes many ticks: steps of training, or chunks of an evaluation.
 struct Call {
     runs: u32,
     trees: u32,
@@ -81,6 +87,8 @@ struct Call {
     table: u32,
     // The mean of the iterates is the weights plus this share of the lag.
     lag_share: f32,
+    // How many ticks `work` has the gathered rows of.
+    ring: u32,
 }
 
 // The runs of a call are numbered from 0. Each has its state in a slot, and reads its tree's batches.
@@ -101,9 +109,16 @@ const PROBES = 7u;
 @group(0) @binding(0) var<uniform> shape: Shape;
 @group(0) @binding(1) var<uniform> call: Call;
 // Both are places in one table of 0, 1, 2…, chosen by dynamic offsets, so nothing is uploaded for a step.
-@group(0) @binding(2) var<uniform> tick: Number;
-// It numbers the stages too.
-@group(0) @binding(3) var<uniform> layer_number: Number;
+@group(0) @binding(2) var<uniform> first_tick: Number;
+// A layer or a stage, unless a kernel says otherwise.
+@group(0) @binding(3) var<uniform> argument: Number;
+
+// Only kernels that cover several ticks change it.
+var<private> ticks_on: u32;
+
+fn tick() -> u32 {
+    return first_tick.value + ticks_on;
+}
 
 struct Invocation {
     @builtin(workgroup_id) group: vec3u,
@@ -114,13 +129,17 @@ struct Invocation {
 const GROUP_SIZE = 64u;
 
 // Workgroups come in two dimensions only because one holds too few.
+fn group_number(group: vec3u, groups: vec3u) -> u32 {
+    return group.y * groups.x + group.x;
+}
+
 fn number_of(invocation: Invocation) -> u32 {
-    return (invocation.group.y * invocation.groups.x + invocation.group.x) * GROUP_SIZE + invocation.lane;
+    return group_number(invocation.group, invocation.groups) * GROUP_SIZE + invocation.lane;
 }
 
 // A gathered row is followed by one block: its label, and its share of the mean loss (0 past the end of a table).
 fn gathered_row(tree: u32, row: u32) -> u32 {
-    return (tree * shape.row_room + row) * (shape.layers[0].input_blocks + 1u);
+    return ((tick() % call.ring * call.trees + tree) * call.rows + row) * (shape.layers[0].input_blocks + 1u);
 }
 
 fn label_of(tree: u32, row: u32) -> u32 {
@@ -145,9 +164,25 @@ fn input_rows(run: u32, tree: u32, number: u32) -> vec2u {
     return vec2(value_row(run, before, 0u), before.value_blocks);
 }
 
-// Where the weights from one block of inputs to one block of outputs start.
-fn tile_at(slot: u32, layer: Layer, input_block: u32, output_block: u32) -> u32 {
-    return slot * shape.parameters + layer.weights + 4u * input_block * layer.output_blocks + output_block;
+const PANEL = 8u;
+
+// Where the 16 weights from one block of inputs to one block of outputs lie, for each input.
+fn tile_at(slot: u32, layer: Layer, input_block: u32, output_block: u32) -> vec4u {
+    let first = output_block / PANEL * PANEL;
+    let panel = slot * shape.parameters + layer.weights + 4u * first * layer.input_blocks;
+    return panel + lanes_of(input_block) * min(PANEL, layer.output_blocks - first) + output_block % PANEL;
+}
+
+// sums + left · right, as one chain for each number, so that every operation is a fused multiply-add.
+fn add_product(sums: mat4x4f, left: mat4x4f, right: mat4x4f) -> mat4x4f {
+    return mat4x4f(
+        add_column(sums[0], left, right[0]), add_column(sums[1], left, right[1]),
+        add_column(sums[2], left, right[2]), add_column(sums[3], left, right[3]),
+    );
+}
+
+fn add_column(sum: vec4f, left: mat4x4f, right: vec4f) -> vec4f {
+    return sum + left[0] * right.x + left[1] * right.y + left[2] * right.z + left[3] * right.w;
 }
 
 // The indices of the four numbers of a block.

@@ -1,7 +1,7 @@
 // Where the numbers of a stage lie.
 
 fn this_stage() -> Stage {
-    return shape.stages[layer_number.value];
+    return shape.stages[argument.value];
 }
 
 // Those of a batch.

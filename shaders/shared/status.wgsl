@@ -1,4 +1,4 @@
-// What the host reads back after each submission. Needs the binding `status`.
+// What the host reads back after each call. Needs the binding `status`.
 
 struct Status {
     // Proves that the submission ran to its end: some systems report a killed one as finished.
@@ -8,7 +8,7 @@ struct Status {
 }
 
 fn mark_diverged(run: u32) {
-    atomicMin(&status.diverged_at[run], call.first + tick.value);
+    atomicMin(&status.diverged_at[run], call.first + tick());
 }
 
 fn count_tick(number: u32) {

@@ -1,4 +1,4 @@
-// Stores the gradient by batch norm's scales and shifts. One invocation for each (run, block).
+// Stores the gradient by batch norm's scales and shifts. One workgroup for each (run, block).
 // Overwrites `trends` with what the batch's statistics take out of each delta. Running statistics take nothing.
 
 @group(1) @binding(0) var<storage, read> runs: array<Run>;
@@ -9,13 +9,13 @@
 @compute @workgroup_size(GROUP_SIZE)
 fn main(invocation: Invocation) {
     let stage = this_stage();
-    let run = number_of(invocation) / stage.result.z;
-    let block = number_of(invocation) % stage.result.z;
-    if run >= call.runs {
+    let run = number_of(invocation) / GROUP_SIZE / stage.result.z;
+    let block = number_of(invocation) / GROUP_SIZE % stage.result.z;
+    let total = sum_of_parts(stage, run, block, invocation.lane);
+    if run >= call.runs || invocation.lane > 0u {
         return;
     }
 
-    let total = sum_of_parts(stage, run, block);
     let affine = runs[run].slot * shape.parameters + stage.affine + block;
     put(affine, total[0]);
     put(affine + stage.result.z, total[1]);

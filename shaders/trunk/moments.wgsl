@@ -1,4 +1,4 @@
-// A batch's means and variances. One invocation for each (run, block).
+// A batch's means and variances. One workgroup for each (run, block).
 // Overwrites `moments`, and moves the running statistics a tenth of the way, with the unbiased variance.
 
 @group(1) @binding(0) var<storage, read> runs: array<Run>;
@@ -13,7 +13,7 @@ fn track(run: u32, at: u32, batch: vec4f) {
     let moved = 0.1 * (batch - weights[at]);
     weights[at] += moved;
     if shape.averaged != 0u {
-        lag[at] -= f32(call.first + tick.value) * moved;
+        lag[at] -= f32(call.first + tick()) * moved;
     }
     if is_wild(weights[at]) {
         mark_diverged(run);
@@ -23,14 +23,15 @@ fn track(run: u32, at: u32, batch: vec4f) {
 @compute @workgroup_size(GROUP_SIZE)
 fn main(invocation: Invocation) {
     let stage = this_stage();
-    let run = number_of(invocation) / stage.result.z;
-    let block = number_of(invocation) % stage.result.z;
-    if run >= call.runs {
+    let run = number_of(invocation) / GROUP_SIZE / stage.result.z;
+    let block = number_of(invocation) / GROUP_SIZE % stage.result.z;
+    let total = sum_of_parts(stage, run, block, invocation.lane);
+    if run >= call.runs || invocation.lane > 0u {
         return;
     }
 
     let count = f32(pixels_of(stage.result));
-    let distances = sum_of_parts(stage, run, block) * (1.0 / count);
+    let distances = total * (1.0 / count);
     let mean = sums[run * blocks_of(stage.result) + block] + distances[0];
     // Rounding can leave it below 0, and `max` could hide an overflow.
     let variance = abs(distances[1] - distances[0] * distances[0]);

@@ -5,7 +5,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::cpu::Cpu;
-use super::gpu::{self, Gpu, GpuCounts};
+use super::gpu::{self, Gpu, GpuCounts, KernelTime};
+use super::peak::Peak;
 use crate::error::{Error, Result, bad_input, require, some_of};
 use crate::limits;
 
@@ -123,6 +124,28 @@ impl Device {
             }
         }
         Ok(device)
+    }
+
+    /// The GPU if it has one.
+    pub fn info(&self) -> DeviceInfo {
+        self.gpu.as_ref().map_or_else(|| self.cpu.info(), |gpu| gpu.info.clone())
+    }
+
+    /// Takes a second or two to measure.
+    pub async fn peak(&self) -> Result<Peak> {
+        match &self.gpu {
+            Some(gpu) => gpu.peak().await,
+            None => self.cpu.peak().await,
+        }
+    }
+
+    /// Times the first 2,048 dispatches of `work`, and gives the slowest kernel first.
+    /// It does nothing unless the device is a GPU with timestamp queries.
+    pub async fn time_kernels(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<KernelTime>> {
+        let Some(gpu) = self.gpu.as_ref().filter(|gpu| gpu.start_timing()) else { return Ok(Vec::new()) };
+        let worked = work();
+        let times = gpu.finish_timing().await;
+        worked.and(times)
     }
 
     /// The work given to the GPU since it was opened.

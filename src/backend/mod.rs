@@ -4,6 +4,7 @@ pub(crate) mod cpu;
 mod device;
 pub(crate) mod gpu;
 mod packed;
+mod peak;
 #[cfg(test)]
 mod tests;
 mod twins;
@@ -14,7 +15,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use self::device::{Device, DeviceChoice, DeviceInfo, DeviceKind};
-pub use self::gpu::{GpuCounts, shader_sources};
+pub use self::gpu::{GpuCounts, KernelTime, shader_sources};
+pub use self::peak::Peak;
 pub(crate) use self::twins::Paired;
 use crate::data::{Dataset, Rows, Set, Split};
 use crate::error::Result;

@@ -1,5 +1,6 @@
 //! The terminal front: commands, their options and exit statuses.
 
+mod bench;
 mod bounds;
 mod data;
 mod export;
@@ -49,6 +50,8 @@ enum Command {
     Presets { name: Option<String> },
     /// Lists what can train
     Devices,
+    /// Checks each device against a reference, and then times it
+    Bench(bench::BenchOptions),
 }
 
 #[derive(Args)]
@@ -118,6 +121,7 @@ pub fn main() -> ExitCode {
         Some(Command::Bounds(options)) => bounds::bounds(&options),
         Some(Command::Presets { name }) => presets(name.as_deref()),
         Some(Command::Devices) => devices(),
+        Some(Command::Bench(options)) => bench::bench(&options),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     note(format!("error: {error}"));

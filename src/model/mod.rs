@@ -1,6 +1,8 @@
 //! A model as data: a list of operations over one flat vector of parameters.
 
 mod plain;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) mod plain_trunk;
 mod resnet;
 mod trunk;
 mod weights;

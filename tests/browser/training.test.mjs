@@ -14,6 +14,8 @@ const SWEEPS = [
   [...SMALL, "sweep.momentum=[0.5,0.9]", "sweep.step_size=[0.02,1e+30]"],
   [...SMALL, "train.momentum=0.9", "model.hidden=[9,5]", "model.activation=gelu", "train.radius=5", "train.average=true",
     "train.sampling=shuffle", "record.gradient_norm=true", 'data.classes=["0","6"]'],
+  [...SMALL, "train.momentum=0.9", "train.momentum_steps=9", "model.hidden=[200]"],
+  [...SMALL, "train.momentum=0.9", "train.momentum_steps=9", "model.hidden=[50,9]", "train.batch_size=50", 'sweep.radius=["none",5]'],
   [...RESNET, "model.kind=resnet20", "train.augment=true"],
   [...RESNET, "model.kind=resnet18", "model.activation=softplus", "train.steps=1", "data.image_size=20"],
 ];

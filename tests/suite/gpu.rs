@@ -4,6 +4,7 @@ use sgdem::backend::{Device, DeviceChoice, DeviceKind, GpuCounts};
 use sgdem::experiment::Experiment;
 use sgdem::results::Metric;
 
+use crate::properties::assert_runs_equal_runs_alone;
 use crate::support::*;
 
 fn counted(experiment: &Experiment) -> GpuCounts {
@@ -27,18 +28,54 @@ fn assert_agrees_with_the_cpu(experiment: &Experiment, device: &Device) {
     }
 }
 
+/// A model for each way in which the GPU trains, with the dispatches of a step.
+const STYLES: [(&[usize], &str, u64); 4] = [
+    (&[3, 4, 3], "train.average=true; train.weight_decay=0.01", 0),
+    (&[3, 4, 3], "train.radius=1", 0),
+    (&[200, 170, 3], "train.average=true; train.weight_decay=0.01", 2),
+    (&[200, 170, 3], "train.batch_size=13", 5),
+];
+
 #[test]
-fn a_step_of_all_runs_takes_five_dispatches_and_no_transfer() {
-    let problem = Problem::patterned(&[3, 4, 3], 3, true, [20, 20], 1);
-    for options in ["", "train.average=true; train.weight_decay=0.01"] {
-        let sweep = problem
-            .with(&format!("{options}; sweep.seeds=3; sweep.momentum=[0.5, 0.9]; sweep.momentum_steps=[0, 5, '100%']"));
-        let (short, long) =
-            (counted(&changed(&sweep, "train.steps=10")), counted(&changed(&sweep, "train.steps=1010")));
-        assert_eq!(long.dispatches - short.dispatches, 5 * 1000);
-        // Transfers belong to submissions, whose length depends on the device's speed.
-        let submissions = long.submissions - short.submissions;
-        assert_eq!((long.uploads - short.uploads, long.readbacks - short.readbacks), (4 * submissions, submissions));
+fn a_step_of_all_runs_takes_few_dispatches_and_no_transfer() {
+    for (widths, options, each) in STYLES {
+        let problem = Problem::patterned(widths, 3, true, [20, 20], 1);
+        let sweep = problem.with(&format!("{options}; sweep.momentum=[0.5, 0.9]; train.step_size=0.001"));
+        let (short, long) = (counted(&changed(&sweep, "train.steps=10")), counted(&changed(&sweep, "train.steps=410")));
+        // All else belongs to submissions, whose length depends on the device's speed: a gather, and one more at most.
+        let (more, submissions) = (long.dispatches - short.dispatches, long.submissions.max(short.submissions));
+        assert!(more.abs_diff(400 * each) <= 2 * submissions, "{options}: {more} in {submissions}");
+        assert!(long.uploads + 4 * short.readbacks == short.uploads + 4 * long.readbacks, "{options}");
+    }
+}
+
+#[test]
+fn no_way_of_training_changes_a_bit_with_where_it_stops() {
+    let device = gpu();
+    for (widths, options, _) in STYLES {
+        let problem = Problem::patterned(widths, 3, true, [20, 20], 1);
+        let keys = "train.steps=30; sweep.seeds=2; sweep.momentum_steps=[0, 7, 8, 30]; sweep.step_size=[0.01, 1e30]";
+        let sweep = problem.with(&format!("{options}; {keys}"));
+        assert_runs_equal_runs_alone(&sweep, &device, &device);
+        let [on_gpu, on_cpu] = [&device, &cpu(2)].map(|device| sgdem::run(&sweep, device).unwrap().outcomes);
+        assert_eq!(on_gpu[1], on_cpu[1], "{options}");
+    }
+}
+
+#[test]
+fn a_wide_step_moves_little_more_than_its_state() {
+    let problem = Problem::patterned(&[784, 1000, 10], 10, true, [20, 20], 1);
+    let parameters = 785 * 1000 + 1001 * 10;
+    for (momentum, floor) in [(0.9, 16 * parameters), (0.0, 8 * parameters)] {
+        let keys =
+            |steps| problem.with(&format!("train.momentum={momentum}; train.step_size=0.001; train.steps={steps}"));
+        let (short, long) = (counted(&keys(1)), counted(&keys(11)));
+        // A submission starts with a pass forward of its own.
+        let starts = (long.submissions - short.submissions) * 4 * parameters;
+        let each = (long.bytes - short.bytes) / 10;
+        assert!(each >= floor && each - starts / 10 < floor + floor / 10, "{each} bytes for {floor}");
+        let products = (long.multiplications - short.multiplications) / 10;
+        assert!((20 * parameters..21 * parameters).contains(&products), "{products}");
     }
 }
 

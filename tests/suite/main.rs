@@ -4,6 +4,7 @@
 
 mod app;
 mod augment;
+mod bench;
 mod bounds;
 mod cli;
 mod closeup;

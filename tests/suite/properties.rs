@@ -58,6 +58,16 @@ pub fn shapes() -> impl Strategy<Value = Shape> {
     })
 }
 
+/// With a first layer too large for one workgroup, and sizes around those of the GPU's panels and tiles.
+fn wide_shapes() -> impl Strategy<Value = Shape> {
+    (shapes(), select(&[199, 256, 321][..]), select(&[168, 191, 192, 257][..])).prop_map(
+        |(mut shape, inputs, hidden)| {
+            shape.widths.splice(..1, [inputs, hidden]);
+            shape
+        },
+    )
+}
+
 pub fn options() -> impl Strategy<Value = String> {
     const OPTIONS: &[&str] = &[
         "train.weight_decay=0.1",
@@ -86,8 +96,19 @@ pub fn options() -> impl Strategy<Value = String> {
 
 #[test]
 fn both_backends_follow_the_plain_version() {
+    follow_the_plain_version(100, (shapes(), options()));
+}
+
+#[test]
+fn wide_layers_follow_the_plain_version() {
+    let batch = prop_oneof![4 => 1..=12, 1 => 13..=70];
+    let options = (options(), batch).prop_map(|(options, batch)| format!("{options}; train.batch_size={batch}"));
+    follow_the_plain_version(25, (wide_shapes(), options));
+}
+
+fn follow_the_plain_version(cases: u32, strategy: impl Strategy<Value = (Shape, String)>) {
     let backends = backends();
-    check(100, (shapes(), options()), |(shape, options)| {
+    check(cases, strategy, |(shape, options)| {
         let problem = shape.problem();
         let experiment = problem.with(&options);
         let reference = Reference::new(&experiment);

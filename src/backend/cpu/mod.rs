@@ -8,6 +8,7 @@ mod layout;
 mod loss;
 mod math;
 mod network;
+mod peak;
 mod planes;
 mod pooling;
 mod products;

@@ -1,11 +1,10 @@
 //! One setup's buffers, bound for every kernel, and the recording of dispatches on them.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use super::kernels::{Access, Buffer, Kernel, SHADERS};
-use super::layout::{Call, GROUP_SIZE, Layout};
-use super::program::Dispatch;
+use super::layout::{Call, Layout};
+use super::program::{Dispatch, Program};
 use super::{Gpu, NUMBER_BYTES, create_buffer};
 use crate::backend::Setup;
 use crate::data::Scaling;
@@ -54,76 +53,51 @@ impl<'a> Buffers<'a> {
         &self.storage[&name]
     }
 
-    /// Uploads `call`, and records each list of dispatches once for each of its ticks. Returns the last piece of that,
-    /// and how many it has submitted before it.
-    pub fn record(
-        &mut self,
-        layout: &Layout,
-        call: Call,
-        lists: &[(Range<u32>, &[Dispatch])],
-    ) -> (wgpu::CommandEncoder, u32) {
-        let (gpu, mut pieces) = (self.gpu, 0);
-        gpu.upload(&self.call, 0, &[call]);
-        let lists: Vec<_> = lists.iter().map(|(ticks, list)| (ticks, self.bind(layout, call, list))).collect();
-        let mut all = lists
-            .iter()
-            .flat_map(|(ticks, list)| (*ticks).clone().flat_map(move |tick| list.iter().map(move |one| (tick, one))))
-            .peekable();
-        loop {
-            let (mut encoder, mut multiplications) = (gpu.encoder(), 0);
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            while let Some((tick, bound)) = all.next_if(|_| multiplications < gpu.most_multiplications) {
-                self.dispatch(&mut pass, tick, bound);
-                multiplications += bound.0.multiplications;
+    pub fn set_call(&self, call: Call) {
+        self.gpu.upload(&self.call, 0, &[call]);
+    }
+
+    pub fn record(&mut self, program: Program, dispatches: &[Dispatch]) -> wgpu::CommandEncoder {
+        let (mut encoder, mut rest) = (self.gpu.encoder(), dispatches);
+        // Only a whole pass can be timed everywhere, so a dispatch that is timed has its own.
+        while let [first, ..] = rest {
+            let timer = self.gpu.timer.borrow_mut().as_mut().and_then(|timer| timer.next(first.kernel));
+            let timestamp_writes = timer.as_ref().map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: Some(*first),
+                end_of_pass_write_index: Some(first + 1),
+            });
+            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+            let (own, later) = rest.split_at(if timer.is_some() { 1 } else { rest.len() });
+            for dispatch @ Dispatch { kernel, tick, argument, groups } in own {
+                pass.set_pipeline(&self.gpu.pipeline(*kernel).0);
+                pass.set_bind_group(0, &self.uniforms, &[tick * NUMBER_BYTES, argument * NUMBER_BYTES]);
+                pass.set_bind_group(1, self.bound(program, dispatch), &[]);
+                let high = groups.div_ceil(MOST_GROUPS);
+                pass.dispatch_workgroups(groups.div_ceil(high), high, 1);
             }
-            if all.peek().is_none() {
-                drop(pass);
-                return (encoder, pieces);
-            }
-            let count = self.bind(
-                layout,
-                call,
-                &[Dispatch { kernel: Kernel::Count, layer: 0, invocations: 1, multiplications: 0 }],
-            );
-            self.dispatch(&mut pass, 0, &count[0]);
-            drop(pass);
-            gpu.count(|counts| counts.submissions += 1);
-            gpu.queue.submit([encoder.finish()]);
-            pieces += 1;
+            rest = later;
         }
+        encoder
     }
 
-    fn dispatch(&self, pass: &mut wgpu::ComputePass, tick: u32, (dispatch, own): &(Dispatch, wgpu::BindGroup)) {
-        pass.set_pipeline(&self.gpu.pipeline(dispatch.kernel).0);
-        pass.set_bind_group(0, &self.uniforms, &[tick * NUMBER_BYTES, dispatch.layer * NUMBER_BYTES]);
-        pass.set_bind_group(1, own, &[]);
-        let groups = dispatch.invocations.div_ceil(GROUP_SIZE);
-        let high = groups.div_ceil(MOST_GROUPS);
-        pass.dispatch_workgroups(groups.div_ceil(high), high, 1);
-        self.gpu.count(|counts| counts.dispatches += 1);
-    }
-
-    /// Each dispatch with its group 1.
-    fn bind(&mut self, layout: &Layout, call: Call, list: &[Dispatch]) -> Vec<(Dispatch, wgpu::BindGroup)> {
-        let Self { gpu, storage, groups, averaged, .. } = self;
-        let with_group = |dispatch: &Dispatch| {
-            let Dispatch { kernel, layer, .. } = *dispatch;
-            let reads_mean = *averaged && call.table != Call::TRAINING && kernel != Kernel::Average;
-            let binding = |access: &Access| {
-                let name = match (*access, &layout.stages) {
-                    (Access::Read(Buffer::Weights), _) if reads_mean => Buffer::Reported,
-                    (Access::Read(Buffer::Own(role)) | Access::Write(Buffer::Own(role)), Some(stages)) => {
-                        stages.buffer(layer as usize, role)
-                    }
-                    (Access::Read(name) | Access::Write(name), _) => name,
-                };
-                storage[&name].as_entire_buffer_binding()
+    /// A dispatch's group 1.
+    fn bound(&mut self, program: Program, dispatch: &Dispatch) -> &wgpu::BindGroup {
+        let (Self { gpu, storage, groups, averaged, .. }, kernel) = (self, dispatch.kernel);
+        let stage = if kernel.is_for_trunks() { dispatch.argument } else { 0 };
+        let reads_mean = *averaged && program.call.table != Call::TRAINING && kernel != Kernel::Average;
+        let binding = |access: &Access| {
+            let name = match (*access, &program.layout.stages) {
+                (Access::Read(Buffer::Weights), _) if reads_mean => Buffer::Reported,
+                (Access::Read(Buffer::Own(role)) | Access::Write(Buffer::Own(role)), Some(stages)) => {
+                    stages.buffer(stage as usize, role)
+                }
+                (Access::Read(name) | Access::Write(name), _) => name,
             };
-            let new =
-                || bind_group(gpu, &gpu.pipeline(kernel).1, SHADERS[kernel as usize].bindings.iter().map(binding));
-            (*dispatch, groups.entry((kernel, layer, reads_mean)).or_insert_with(new).clone())
+            storage[&name].as_entire_buffer_binding()
         };
-        list.iter().map(with_group).collect()
+        let new = || bind_group(gpu, &gpu.pipeline(kernel).1, SHADERS[kernel as usize].bindings.iter().map(binding));
+        groups.entry((kernel, stage, reads_mean)).or_insert_with(new)
     }
 }
 

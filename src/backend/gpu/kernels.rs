@@ -9,7 +9,10 @@ use Role::*;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kernel {
     Gather,
+    Whole,
+    Ahead,
     Forward,
+    Product,
     Loss,
     Backward,
     Update,
@@ -21,9 +24,9 @@ pub enum Kernel {
     Average,
     Distance,
     Fork,
+    Count,
     // Only a trunk needs those from here on.
     Apply,
-    Count,
     Images,
     Convolve,
     MomentParts,
@@ -118,23 +121,32 @@ macro_rules! shaders {
     };
 }
 
+const WORK_AND_STATE: [Access; 7] =
+    [Read(Runs), Read(Rules), Write(Work), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
+
 /// In the order of [`Kernel`].
 pub static SHADERS: &[Shader] = shaders! {
     Gather "gather" with ["random", "crop", "batch"]
         [Read(Trees), Read(Entries), Read(Scaling), Read(Page(0)), Read(Page(1)), Read(Page(2)), Read(Page(3)), Write(Work)];
-    Forward "forward" with ["math", "weights"]
+    Whole "whole" with ["math", "weights", "values", "strip", "judge", "status", "loss", "gradient", "rule", "update", "fused"]
+        WORK_AND_STATE;
+    Ahead "ahead" with ["math", "weights", "values", "strip", "status", "gradient", "rule", "update", "fused"]
+        WORK_AND_STATE;
+    Forward "forward" with ["math", "weights", "values", "strip"]
         [Read(Runs), Read(Weights), Write(Work)];
-    Loss "loss" with ["math", "weights", "judge", "status"]
-        [Read(Runs), Read(Weights), Write(Work), Write(Status)];
-    Backward "backward" with ["weights"]
+    Product "product" with ["math", "weights", "values"]
         [Read(Runs), Read(Weights), Write(Work)];
-    Update "update" with ["gradient", "rule", "status", "update"]
+    Loss "loss" with ["math", "judge", "status", "loss"]
+        [Read(Runs), Write(Work), Write(Status)];
+    Backward "backward" with ["math", "weights", "values", "strip"]
+        [Read(Runs), Read(Weights), Write(Work)];
+    Update "update" with ["weights", "gradient", "rule", "status", "update", "fused"]
         [Read(Runs), Read(Rules), Read(Work), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
     Gradient "gradient" with ["gradient", "store"]
         [Read(Runs), Read(Work), Write(Gradient)];
     Norm "norm" with ["rule"]
         [Read(Runs), Read(Rules), Read(Weights), Write(Velocity), Write(Gradient), Write(Norms)];
-    Project "project" with ["rule", "status"]
+    Project "project" with ["rule", "status", "update"]
         [Read(Runs), Read(Rules), Read(Gradient), Read(Norms), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
     Score "score" with ["math", "judge", "status"]
         [Read(Runs), Read(Work), Write(Scores), Write(Status)];
@@ -146,10 +158,10 @@ pub static SHADERS: &[Shader] = shaders! {
         [Read(Runs), Read(Weights), Read(Lag), Write(Norms)];
     Fork "fork" with []
         [Read(Forks), Write(Weights), Write(Velocity), Write(Lag)];
-    Apply "apply" with ["rule", "status", "update"]
-        [Read(Runs), Read(Rules), Read(Gradient), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
     Count "count" with ["status"]
         [Write(Status)];
+    Apply "apply" with ["rule", "status", "update"]
+        [Read(Runs), Read(Rules), Read(Gradient), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
     Images "trunk/images" with ["random", "crop", "batch", "stage"]
         [Read(Trees), Read(Entries), Read(Scaling), Read(Page(0)), Read(Page(1)), Read(Page(2)), Read(Page(3)), Write(Tensor(0))];
     Convolve "trunk/convolve" with ["stage", "tiles", "patches", "filters"]
@@ -186,7 +198,13 @@ pub static SHADERS: &[Shader] = shaders! {
         [Read(Own(Deltas)), Write(Own(ByInputs))];
 };
 
+/// They train nothing, and bind one buffer.
+pub const PEAK_SHADERS: [(&str, &str); 2] = [
+    ("peak_arithmetic", include_str!("../../../shaders/peak_arithmetic.wgsl")),
+    ("peak_memory", include_str!("../../../shaders/peak_memory.wgsl")),
+];
+
 /// The name and the whole source of every shader.
 pub fn shader_sources() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SHADERS.iter().map(|shader| (shader.name, shader.source))
+    SHADERS.iter().map(|shader| (shader.name, shader.source)).chain(PEAK_SHADERS)
 }

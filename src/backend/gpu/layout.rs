@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::kernels::Buffer;
 use super::needs::Needs;
 use super::stages::{GpuStage, MOST_STAGES, Stages};
+use super::style::{Style, slices};
 use crate::backend::{Room, Setup};
 use crate::data::{ImageShape, Rows};
 use crate::error::Result;
@@ -13,15 +14,17 @@ use crate::limits;
 use crate::model::Layer;
 
 pub const GROUP_SIZE: u32 = 64;
-/// The most steps or chunks in one submission. It is also enough to number the layers.
-pub const MOST_TICKS: u32 = 320;
+/// The most steps or chunks in one call. It is also enough to number the layers.
+pub const MOST_TICKS: u32 = 1024;
+/// The output blocks of a dense layer that lie together.
+const PANEL: usize = 8;
 pub const BLOCK_BYTES: u64 = 16;
 pub const PAGES: usize = 4;
 /// What states and their scratch space may take. WebGPU does not say how much memory a device has.
 const MEMORY_BUDGET: u64 = 1 << 30;
 const MOST_RUNS: u64 = 4096;
-/// What one submission may have of streamed rows, unless a single tick needs more.
-const STREAMED_BYTES: u64 = 32 << 20;
+/// What a call may have of streamed rows, of gathered rows and of rules, unless a single tick needs more.
+const CALL_BYTES: u64 = 32 << 20;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -34,6 +37,13 @@ pub struct GpuLayer {
     values: u32,
     deltas: u32,
     activation: u32,
+    pub slices: [u32; 4],
+}
+
+impl GpuLayer {
+    pub fn tiles(&self) -> u32 {
+        self.input_blocks * self.output_blocks
+    }
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -42,11 +52,11 @@ pub struct Shape {
     layer_count: u32,
     pub parameters: u32,
     row_room: u32,
-    runs_start: u32,
+    pub runs_start: u32,
     run_length: u32,
     features: u32,
     constant: u32,
-    averaged: u32,
+    pub averaged: u32,
     pub norm_parts: u32,
     data_is_bytes: u32,
     pub page_rows: u32,
@@ -55,7 +65,8 @@ pub struct Shape {
     streamed: u32,
     augments: u32,
     image: [u32; 3],
-    padding: [u32; 2],
+    pub projected: u32,
+    pub head: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -67,7 +78,8 @@ pub struct Call {
     pub first: u32,
     pub table: u32,
     pub lag_share: f32,
-    pub padding: [u32; 2],
+    pub ring: u32,
+    pub padding: u32,
 }
 
 impl Call {
@@ -103,7 +115,10 @@ pub struct Tree {
 pub struct Layout {
     pub shape: Shape,
     pub layers: Vec<GpuLayer>,
+    pub style: Style,
     pub room: Room,
+    /// How many steps of all runs together a call can have the rules of.
+    pub most_rules: u32,
     /// The rows of a chunk of an evaluation. They follow from the model alone, and so does the order of the sums.
     pub chunk_rows: u32,
     pub buffer_bytes: Vec<(Buffer, u64)>,
@@ -138,6 +153,8 @@ impl Layout {
         for (index, layer) in model.iter().enumerate() {
             let output_blocks = layer.outputs.div_ceil(4) as u32;
             let value_blocks = model.get(index + 1).map_or(output_blocks, input_blocks);
+            let next_blocks = model.get(index + 1).map_or(0, |next| next.outputs.div_ceil(4) as u32);
+            let both = |depth| [setup.batch_size as u32, chunk_rows].map(|rows| slices(output_blocks, rows, depth));
             layers.push(GpuLayer {
                 input_blocks: input_blocks(layer),
                 outputs: layer.outputs as u32,
@@ -147,6 +164,7 @@ impl Layout {
                 values: run_length,
                 deltas: run_length + row_room * value_blocks,
                 activation: activation_number(layer.activation),
+                slices: bytemuck::cast([input_blocks(layer), next_blocks].map(both)),
             });
             parameters += 4 * input_blocks(layer) * output_blocks;
             run_length += row_room * (value_blocks + output_blocks);
@@ -169,15 +187,17 @@ impl Layout {
 
         let has_gradient = setup.projected || setup.measures_gradient || trunk.is_some();
         let copies = 2 + 2 * u64::from(setup.averaged) + u64::from(has_gradient);
-        let rules = u64::from(MOST_TICKS) * size_of::<Rule>() as u64;
         let of_stages = || stage_bytes.iter().map(|(_, bytes)| *bytes);
-        let fitting = most_bytes / of_stages().fold(state.max(run_work + tree_work).max(rules), u64::max);
+        let fitting = most_bytes / of_stages().fold(state.max(run_work + tree_work), u64::max);
         let states = (MEMORY_BUDGET / (copies * state + run_work + tree_work + of_stages().sum::<u64>())).min(fitting);
         let states = states.min(width * setup.most_runs as u64).clamp(width, MOST_RUNS);
         let trees = most_bytes.min(MEMORY_BUDGET / 8) / tables.max(streamed);
         let trees = trees.min(width * setup.most_trees as u64).clamp(width, states);
+        let for_a_call = |tick: u64, most: u64| tick * (CALL_BYTES.min(most) / tick).clamp(1, MOST_TICKS.into());
+        let gathered = for_a_call(trees * tree_work, most_bytes - states * run_work);
+        let rules = for_a_call(states * size_of::<Rule>() as u64, most_bytes);
         let stored = match data.is_streamed() {
-            true => STREAMED_BYTES.min(most_bytes).min(u64::from(MOST_TICKS) * trees * streamed).max(trees * streamed),
+            true => for_a_call(trees * streamed, most_bytes),
             false => data.stored().len() as u64,
         };
         let page_rows = if data.is_streamed() { stored } else { most_bytes } / data.stored_row_bytes() as u64;
@@ -190,9 +210,9 @@ impl Layout {
             (Buffer::Entries, trees * tables),
             (Buffer::Scaling, if data_is_bytes { 8 * data.features as u64 } else { 0 }),
             (Buffer::Runs, states * size_of::<Run>() as u64),
-            (Buffer::Rules, states * rules),
+            (Buffer::Rules, rules),
             (Buffer::Forks, states * 8),
-            (Buffer::Work, trees * tree_work + states * run_work),
+            (Buffer::Work, gathered + states * run_work),
             (Buffer::Weights, states * state),
             (Buffer::Velocity, states * state),
             (Buffer::Lag, states_if(setup.averaged)),
@@ -210,11 +230,13 @@ impl Layout {
         let owners = |buffer: Buffer| if buffer == Buffer::Tensor(0) { trees } else { states };
         buffer_bytes.extend(stage_bytes.iter().map(|(buffer, bytes)| (*buffer, owners(*buffer) * bytes)));
 
+        let style =
+            trunk.map_or_else(|| Style::new(&layers, setup.batch_size as u32, setup.projected), |_| Style::Layered);
         let shape = Shape {
             layer_count: layers.len() as u32,
             parameters,
             row_room,
-            runs_start: (trees * tree_work / BLOCK_BYTES) as u32,
+            runs_start: (gathered / BLOCK_BYTES) as u32,
             run_length,
             features: data.features as u32,
             constant,
@@ -229,15 +251,22 @@ impl Layout {
             image: data.image.map_or([1; 3], |ImageShape { height, width, channels }| {
                 [height, width, channels].map(|size| size as u32)
             }),
-            padding: [0; 2],
+            projected: setup.projected.into(),
+            head: (style == Style::Ahead).into(),
         };
         let room = Room { states: states as usize, contexts: trees as usize };
-        Ok(Self { shape, layers, room, chunk_rows, buffer_bytes, stages, model })
+        let most_rules = (rules / size_of::<Rule>() as u64) as u32;
+        Ok(Self { shape, layers, style, most_rules, room, chunk_rows, buffer_bytes, stages, model })
+    }
+
+    /// How many ticks of a call there is room to gather at once.
+    pub fn ring(&self, call: Call) -> u32 {
+        self.shape.runs_start / (call.trees * call.rows * (self.layers[0].input_blocks + 1))
     }
 
     /// The most loop iterations that any one invocation makes, give or take a few hundred.
     pub fn longest_loops(&self) -> u32 {
-        let layers = self.layers.iter().map(|layer| layer.input_blocks.max(3 * layer.output_blocks));
+        let layers = self.layers.iter().map(|layer| (3 * layer.input_blocks / 2).max(3 * layer.output_blocks));
         let of_stages = self.stages.as_ref().map_or(0, Stages::longest_loops);
         layers.fold(self.shape.row_room.max(of_stages as u32), u32::max)
     }
@@ -270,8 +299,12 @@ impl Layout {
     /// Visits each parameter's index in the model's order, and its index here.
     fn for_each_parameter(&self, mut visit: impl FnMut(usize, usize)) {
         for (layer, packed) in self.model.iter().zip(&self.layers) {
-            let (start, row) = (4 * packed.weights as usize, 4 * packed.output_blocks as usize);
-            layer.for_each_parameter(|index, output, input| visit(index, start + input * row + output));
+            let [start, inputs, outputs] =
+                [packed.weights, packed.input_blocks, packed.output_blocks].map(|blocks| 4 * blocks as usize);
+            layer.for_each_parameter(|index, output, input| {
+                let first = output - output % (4 * PANEL);
+                visit(index, start + first * inputs + input * (outputs - first).min(4 * PANEL) + output - first);
+            });
         }
         self.stages.iter().for_each(|stages| stages.for_each_value(self.parameters(), &mut visit));
     }

@@ -1,22 +1,30 @@
 //! The GPU backend, and the only code that touches wgpu's compute side. It opens a device of its own.
 
 mod buffers;
+mod call;
+mod cost;
 mod kernels;
 mod layout;
 mod needs;
 mod pacer;
+mod peak;
 mod program;
 mod stages;
+mod style;
+mod timer;
 mod trainer;
 mod trunk_program;
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
+use self::cost::Cost;
 pub use self::kernels::shader_sources;
 use self::kernels::{Access, Kernel, SHADERS};
 use self::layout::{Layout, MOST_TICKS};
+pub use self::timer::KernelTime;
+use self::timer::Timer;
 use self::trainer::GpuTrainer;
 use super::{DeviceInfo, DeviceKind, Setup};
 use crate::error::{Error, Result, require};
@@ -26,21 +34,32 @@ const NUMBER_BYTES: u32 = 256;
 /// Keeps every offset within the shaders' 32 bits.
 const MOST_BUFFER_BYTES: u64 = 1 << 30;
 /// Older versions of the lavapipe driver silently end an invocation's loops after 65,535 iterations in all.
-const MOST_SOFTWARE_LOOPS: u32 = 60_000;
-
-/// One step of a ResNet can keep a small GPU busy for so long that the system resets it. So a submission ends after this
-/// many multiplications, which take a GPU some tens of milliseconds at most, and a software one a second.
-const MOST_MULTIPLICATIONS: u64 = 5_000_000_000;
-const MOST_SOFTWARE_MULTIPLICATIONS: u64 = 300_000_000;
+const MOST_LOOPS: u32 = 60_000;
 
 /// Work given to a GPU.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GpuCounts {
+    /// Of training, with all runs that take one together counted once.
+    pub steps: u64,
     pub dispatches: u64,
     pub submissions: u64,
     pub uploads: u64,
     pub readbacks: u64,
+    /// Counted from the shapes of the dispatches.
+    pub multiplications: u64,
+    pub bytes: u64,
 }
+
+impl GpuCounts {
+    fn add_dispatch(&mut self, cost: Cost) {
+        self.dispatches += 1;
+        self.multiplications += cost.multiplications;
+        self.bytes += cost.bytes;
+    }
+}
+
+/// A submission, and the news that it has ended.
+struct Sent(wgpu::SubmissionIndex, futures_channel::oneshot::Receiver<()>);
 
 /// The adapters that can run compute shaders, best first.
 pub(super) async fn adapters() -> Vec<(DeviceInfo, wgpu::Adapter)> {
@@ -88,8 +107,7 @@ pub(crate) struct Gpu {
     /// 0, 1, 2…, a dynamic offset apart.
     numbers: wgpu::Buffer,
     most_buffer_bytes: u64,
-    most_multiplications: u64,
-
+    timer: RefCell<Option<Timer>>,
     /// The first error that the device reported.
     fault: Arc<OnceLock<String>>,
     counts: Cell<GpuCounts>,
@@ -106,7 +124,13 @@ impl Gpu {
                 offered.max_storage_buffer_binding_size.min(required_limits.max_buffer_size);
         }
         let most_buffer_bytes = required_limits.max_storage_buffer_binding_size.min(buffer_bytes.unwrap_or(u64::MAX));
-        let descriptor = wgpu::DeviceDescriptor { label: Some("training"), required_limits, ..Default::default() };
+        let required_features = adapter.features() & wgpu::Features::TIMESTAMP_QUERY;
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("training"),
+            required_features,
+            required_limits,
+            ..Default::default()
+        };
         let opened = adapter.request_device(&descriptor).await;
         let (device, queue) = opened.map_err(|error| Error::Failure(format!("{} did not open: {error}", info.name)))?;
 
@@ -120,11 +144,7 @@ impl Gpu {
         let pipelines = SHADERS.iter().map(|_| OnceCell::new()).collect();
         let numbers = create_buffer(&device, (MOST_TICKS * NUMBER_BYTES).into(), wgpu::BufferUsages::UNIFORM);
         let gpu = Self {
-            most_multiplications: if info.kind == DeviceKind::Gpu {
-                MOST_MULTIPLICATIONS
-            } else {
-                MOST_SOFTWARE_MULTIPLICATIONS
-            },
+            timer: RefCell::default(),
             info,
             device,
             queue,
@@ -168,8 +188,8 @@ impl Gpu {
     fn layout(&self, setup: &Setup) -> Result<Layout> {
         let layout = Layout::new(setup, self.most_buffer_bytes)?;
         require!(
-            self.info.kind == DeviceKind::Gpu || layout.longest_loops() <= MOST_SOFTWARE_LOOPS,
-            "a software GPU cannot be trusted with batches over {MOST_SOFTWARE_LOOPS} or with layers or images this large"
+            self.info.kind == DeviceKind::Gpu || layout.longest_loops() <= MOST_LOOPS,
+            "a software GPU cannot be trusted with batches over {MOST_LOOPS} or with layers or images this large"
         );
         Ok(layout)
     }
@@ -198,6 +218,27 @@ impl Gpu {
         self.device.create_command_encoder(&Default::default())
     }
 
+    fn send(&self, encoder: wgpu::CommandEncoder) -> Sent {
+        self.count(|counts| counts.submissions += 1);
+        let (index, (sender, ended)) = (self.queue.submit([encoder.finish()]), futures_channel::oneshot::channel());
+        self.queue.on_submitted_work_done(move || _ = sender.send(()));
+        Sent(index, ended)
+    }
+
+    async fn wait_for(&self, Sent(index, ended): Sent) -> Result<()> {
+        self.poll(index)?;
+        ended.await.map_err(|error| self.failure(error))
+    }
+
+    /// Natively this waits, and a browser tells by itself.
+    fn poll(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
+        self.check()?;
+        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
+        // wgpu panics if the device is lost during the wait.
+        let waited = catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
+        waited.map_err(|_| self.failure("it was lost"))?.map(drop).map_err(|error| self.failure(error))
+    }
+
     /// Submits the commands, and waits for the given (buffer, offset, length) ranges as they are afterwards.
     async fn submit(
         &self,
@@ -216,11 +257,8 @@ impl Gpu {
             encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, size);
             pending.push(staging);
         }
-        self.count(|counts| {
-            counts.submissions += 1;
-            counts.readbacks += reads.len() as u64;
-        });
-        self.queue.submit([encoder.finish()]);
+        self.count(|counts| counts.readbacks += reads.len() as u64);
+        let Sent(submission, _) = self.send(encoder);
         self.check()?;
 
         let map = |staging: &wgpu::Buffer| {
@@ -230,9 +268,7 @@ impl Gpu {
         };
         let mappings: Vec<_> = pending.iter().map(map).collect();
         if !reads.is_empty() {
-            // wgpu panics if the device is lost during the wait.
-            let waited = catch_unwind(AssertUnwindSafe(|| self.device.poll(wgpu::PollType::wait_indefinitely())));
-            waited.map_err(|_| self.failure("it was lost"))?.map_err(|error| self.failure(error))?;
+            self.poll(submission)?;
         }
         let mut results = Vec::new();
         for (staging, mapped) in pending.iter().zip(mappings) {
@@ -290,14 +326,29 @@ fn pipeline(
     let bind_group_layouts = &[Some(uniforms), Some(&own)];
     let layout =
         device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { label, bind_group_layouts, immediate_size: 0 });
-    let source = wgpu::ShaderSource::Wgsl(shader.source.into());
-    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+    (compile(device, (shader.name, shader.source), Some(&layout)), own)
+}
+
+fn compile(
+    device: &wgpu::Device,
+    (name, source): (&str, &str),
+    layout: Option<&wgpu::PipelineLayout>,
+) -> wgpu::ComputePipeline {
+    let (label, source) = (Some(name), wgpu::ShaderSource::Wgsl(source.into()));
+    // A counter in each loop would keep drivers from unrolling it. The checks of bounds stay.
+    let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+    // SAFETY: every loop of these shaders counts up to a size, in steps of 1 or more.
+    let module = unsafe { device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks) };
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label,
-        layout: Some(&layout),
-        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+        layout,
+        module: &module,
         entry_point: None,
-        compilation_options: Default::default(),
+        // Each kernel writes its workgroup memory before it uses what is there.
+        compilation_options: wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
         cache: None,
-    });
-    (pipeline, own)
+    })
 }

@@ -1,50 +1,87 @@
-//! The dispatches of a step and of an evaluation, as data.
+//! The dispatches of steps and of an evaluation, as data.
+
+use std::ops::Range;
 
 use super::kernels::Kernel;
 use super::layout::{Call, GROUP_SIZE, Layout};
+use super::style::{Style, product_tiles, strips};
+
+/// The flags of `shaders/ahead.wgsl`.
+pub const UPDATES: u32 = 1;
+pub const GOES_FORWARD: u32 = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Dispatch {
     pub kernel: Kernel,
-    pub layer: u32,
-    pub invocations: u32,
-    /// Those of a convolution. All other kernels are brief.
-    pub multiplications: u64,
+    pub tick: u32,
+    /// A layer or a stage, unless the kernel says otherwise.
+    pub argument: u32,
+    pub groups: u32,
 }
 
+impl Dispatch {
+    /// For a kernel whose workgroups have the usual size.
+    pub fn new(kernel: Kernel, argument: u32, invocations: u32) -> Self {
+        Self { kernel, tick: 0, argument, groups: invocations.div_ceil(GROUP_SIZE) }
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Program<'a> {
     pub layout: &'a Layout,
     pub call: Call,
 }
 
 impl Program<'_> {
-    /// One step of every run. With one hidden layer and no projection, that is five dispatches.
-    pub fn step(&self, projected: bool) -> Vec<Dispatch> {
-        let ending = match projected {
-            true => vec![self.on_tiles(Kernel::Gradient), self.norm(), self.on_trained(Kernel::Project)],
-            false if self.layout.stages.is_some() => {
-                vec![self.on_tiles(Kernel::Gradient), self.on_trained(Kernel::Apply)]
-            }
-            false => vec![self.on_tiles(Kernel::Update)],
-        };
-        [self.forward(), self.backward(), ending].concat()
-    }
-
-    /// One chunk of an evaluation.
-    pub fn chunk(&self, gradient: bool, peaks: bool) -> Vec<Dispatch> {
-        let (mut dispatches, layers) = (self.forward(), &self.layout.layers);
-        let watched = (0..layers.len() - 1).filter(|_| peaks);
-        dispatches.extend(watched.map(|index| self.on_runs(Kernel::Peaks, index, layers[index].output_blocks)));
-        if gradient {
-            dispatches.extend(self.backward());
-            dispatches.push(self.on_tiles(Kernel::Gradient));
+    /// Some steps of every run.
+    pub fn steps(&self, ticks: Range<u32>) -> Vec<Dispatch> {
+        let whole = |tick: u32, steps: u32| Dispatch { tick, ..self.in_groups(Kernel::Whole, steps as usize, 1) };
+        match self.layout.style {
+            Style::Whole { steps } => self.gathered(ticks, steps, |some| vec![whole(some.start, some.len() as u32)]),
+            Style::Ahead => self.gathered(ticks, u32::MAX, |some| {
+                let groups = self.strips(Kernel::Forward, 0).groups;
+                let ahead = |tick, argument| Dispatch { kernel: Kernel::Ahead, tick, argument, groups };
+                let flags = |tick: u32| if tick + 1 < some.end { UPDATES | GOES_FORWARD } else { UPDATES };
+                let steps = some.clone().flat_map(|tick| [whole(tick, 1), ahead(tick, flags(tick))]);
+                [ahead(some.start, GOES_FORWARD)].into_iter().chain(steps).collect()
+            }),
+            Style::Layered => self.repeated(ticks, &[self.forward(), self.backward(), self.ending()].concat()),
         }
-        dispatches.push(self.on_runs(Kernel::Score, 0, self.call.rows));
-        dispatches
     }
 
-    pub fn norm(&self) -> Dispatch {
-        self.on_runs(Kernel::Norm, 0, self.layout.shape.norm_parts * GROUP_SIZE)
+    /// Some chunks of an evaluation.
+    pub fn chunks(&self, ticks: Range<u32>, gradient: bool, peaks: bool) -> Vec<Dispatch> {
+        let (mut chunk, layers) = (self.forward(), &self.layout.layers);
+        let watched = (0..layers.len() - 1).filter(|_| peaks);
+        chunk.extend(watched.map(|index| self.on_runs(Kernel::Peaks, index, layers[index].output_blocks)));
+        if gradient {
+            chunk.extend(self.backward());
+            chunk.push(self.on_tiles(Kernel::Gradient));
+        }
+        chunk.push(self.on_runs(Kernel::Score, 0, self.call.rows));
+        self.repeated(ticks, &chunk)
+    }
+
+    /// Gathers the rows of up to `most` ticks at a time, and follows that with what `rest` makes of those ticks.
+    fn gathered(&self, ticks: Range<u32>, most: u32, rest: impl Fn(Range<u32>) -> Vec<Dispatch>) -> Vec<Dispatch> {
+        let (Call { trees, rows, ring, .. }, mut all) = (self.call, Vec::new());
+        for tick in ticks.clone().step_by(ring.min(most) as usize) {
+            let count = ring.min(most).min(ticks.end - tick);
+            let invocations = count * trees * rows * (self.layout.layers[0].input_blocks + 1);
+            all.push(Dispatch { tick, ..Dispatch::new(Kernel::Gather, count, invocations) });
+            all.extend(rest(tick..tick + count));
+        }
+        all
+    }
+
+    fn repeated(&self, ticks: Range<u32>, each: &[Dispatch]) -> Vec<Dispatch> {
+        let of_tick = |tick: u32| each.iter().map(move |dispatch| Dispatch { tick, ..*dispatch });
+        self.gathered(ticks, u32::MAX, |some| some.flat_map(of_tick).collect())
+    }
+
+    /// A kernel with a workgroup for each part of a run's norm.
+    pub fn on_parts(&self, kernel: Kernel) -> Dispatch {
+        self.in_groups(kernel, 0, self.layout.shape.norm_parts)
     }
 
     pub fn distance(&self) -> Dispatch {
@@ -56,32 +93,48 @@ impl Program<'_> {
         self.on_runs(kernel, 0, self.layout.shape.parameters)
     }
 
-    fn on_trained(&self, kernel: Kernel) -> Dispatch {
-        self.on_runs(kernel, 0, self.layout.shape.trained)
-    }
-
     fn on_tiles(&self, kernel: Kernel) -> Dispatch {
         self.on_runs(kernel, 0, self.layout.shape.tiles)
     }
 
-    pub(super) fn on_runs(&self, kernel: Kernel, layer: usize, each: u32) -> Dispatch {
-        Dispatch { kernel, layer: layer as u32, invocations: self.call.runs * each, multiplications: 0 }
+    /// With so many invocations for each run.
+    pub(super) fn on_runs(&self, kernel: Kernel, argument: usize, each: u32) -> Dispatch {
+        Dispatch::new(kernel, argument as u32, self.call.runs * each)
+    }
+
+    /// With so many workgroups for each run.
+    pub(super) fn in_groups(&self, kernel: Kernel, argument: usize, each: u32) -> Dispatch {
+        Dispatch { kernel, tick: 0, argument: argument as u32, groups: self.call.runs * each }
+    }
+
+    fn strips(&self, kernel: Kernel, index: usize) -> Dispatch {
+        let layer = &self.layout.layers[index];
+        let way = 2 * usize::from(kernel == Kernel::Backward) + usize::from(self.call.table != Call::TRAINING);
+        self.in_groups(kernel, index, strips(layer, self.call.rows, layer.slices[way]))
     }
 
     fn forward(&self) -> Vec<Dispatch> {
-        let (layers, Call { trees, rows, .. }) = (&self.layout.layers, self.call);
-        let invocations = trees * rows * (layers[0].input_blocks + 1);
-        let gather = Dispatch { kernel: Kernel::Gather, layer: 0, invocations, multiplications: 0 };
-        let layer = |index: usize| self.on_runs(Kernel::Forward, index, rows.div_ceil(4) * layers[index].value_blocks);
-        let (trunk, first) = (self.trunk_forward(), usize::from(self.layout.stages.is_some()));
-        [gather].into_iter().chain(trunk).chain((first..layers.len()).map(layer)).collect()
+        let layer = |index: usize| match product_tiles(&self.layout.layers[index], self.call.rows) {
+            Some(tiles) => self.in_groups(Kernel::Product, index, tiles),
+            None => self.strips(Kernel::Forward, index),
+        };
+        let dense = usize::from(self.layout.stages.is_some())..self.layout.layers.len();
+        self.trunk_forward().into_iter().chain(dense.map(layer)).collect()
     }
 
     fn backward(&self) -> Vec<Dispatch> {
-        let (layers, rows) = (&self.layout.layers, self.call.rows);
-        let last_hidden = layers.len().checked_sub(2);
-        let loss = self.on_runs(Kernel::Loss, 0, rows * last_hidden.map_or(1, |index| layers[index].output_blocks));
-        let layer = |index: usize| self.on_runs(Kernel::Backward, index, rows * layers[index].output_blocks);
-        [loss].into_iter().chain((0..last_hidden.unwrap_or(0)).rev().map(layer)).chain(self.trunk_backward()).collect()
+        let hidden = (0..self.layout.layers.len() - 1).rev().map(|index| self.strips(Kernel::Backward, index));
+        [self.on_runs(Kernel::Loss, 0, self.call.rows)].into_iter().chain(hidden).chain(self.trunk_backward()).collect()
+    }
+
+    fn ending(&self) -> Vec<Dispatch> {
+        let gradient = self.on_tiles(Kernel::Gradient);
+        if self.layout.shape.projected != 0 {
+            vec![gradient, self.on_parts(Kernel::Norm), self.on_parts(Kernel::Project)]
+        } else if self.layout.stages.is_some() {
+            vec![gradient, self.on_runs(Kernel::Apply, 0, self.layout.shape.trained)]
+        } else {
+            vec![self.on_tiles(Kernel::Update)]
+        }
     }
 }

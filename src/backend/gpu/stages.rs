@@ -12,6 +12,9 @@ pub const MOST_STAGES: usize = 24;
 /// A part of a weight gradient has this many pixels at least, and all parts together this many blocks at most.
 const LEAST_PART_PIXELS: u64 = 512;
 const MOST_PART_BLOCKS: u64 = 1 << 20;
+/// Batch norm's first sums are short, so that they have many invocations.
+const NORM_PART_PIXELS: u64 = 8;
+const MOST_NORM_PARTS: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -25,7 +28,7 @@ pub struct GpuStage {
     running: u32,
     activation: u32,
     reads_images: u32,
-    has_residual: u32,
+    pub has_residual: u32,
     adds: u32,
     pub norm_parts: u32,
     pub gradient_parts: u32,
@@ -74,7 +77,7 @@ impl Stages {
                 reads_images: (stage.input == 0).into(),
                 has_residual: unit.is_some_and(|unit| unit.residual.is_some()).into(),
                 adds: stage.adds.into(),
-                norm_parts: pixels.isqrt() as u32,
+                norm_parts: (pixels / NORM_PART_PIXELS).clamp(1, MOST_NORM_PARTS) as u32,
                 gradient_parts: gradient_parts.max(1) as u32,
                 padding: [0; 3],
             });

@@ -1,4 +1,4 @@
-//! Trains on the GPU. Every dispatch covers all runs, and one submission holds many steps.
+//! Trains on the GPU. Every dispatch covers all runs, and one call holds many steps.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,10 +8,11 @@ use web_time::Instant;
 
 use super::Gpu;
 use super::buffers::Buffers;
+use super::call::Work;
 use super::kernels::{Buffer, Kernel};
 use super::layout::{BLOCK_BYTES, Call, Layout, Rule, Run, Tree};
 use super::pacer::Pacer;
-use super::program::{Dispatch, Program};
+use super::program::Program;
 use crate::backend::{Advanced, Between, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
 use crate::data::{Entry, Feed, Rows};
 use crate::error::Result;
@@ -46,22 +47,25 @@ impl<'a> GpuTrainer<'a> {
         if !self.forks.is_empty() {
             self.upload(Buffer::Forks, &self.forks);
             let call = Call { runs: self.forks.len() as u32, ..Call::zeroed() };
-            let fork = Program { layout: &self.layout, call }.on_blocks(Kernel::Fork);
-            self.gpu.submit(self.buffers.record(&self.layout, call, &[(0..1, &[fork])]).0, &[]).await?;
+            let program = Program { layout: &self.layout, call };
+            let (encoder, _) =
+                Work::once(program, program.on_blocks(Kernel::Fork)).start(self.gpu, &mut self.buffers).await?;
+            self.gpu.submit(encoder, &[]).await?;
             self.forks.clear();
         }
         Ok(())
     }
 
-    /// Makes `slots` the runs of the next calls.
-    async fn select(&mut self, slots: &[Slot]) -> Result<Call> {
+    /// Makes `slots` the runs of the next calls, whose ticks have so many `rows`.
+    async fn select(&mut self, slots: &[Slot], rows: u32) -> Result<Call> {
         self.make_forks().await?;
         let run = |slot: &Slot| {
             let Context { weight_decay, radius, .. } = *self.contexts[slot.context];
             Run { slot: slot.index as u32, tree: slot.context as u32, weight_decay, radius }
         };
         self.upload(Buffer::Runs, &slots.iter().map(run).collect::<Vec<_>>());
-        Ok(Call { runs: slots.len() as u32, trees: self.contexts.len() as u32, ..Call::zeroed() })
+        let call = Call { runs: slots.len() as u32, trees: self.contexts.len() as u32, rows, ..Call::zeroed() };
+        Ok(Call { ring: self.layout.ring(call), ..call })
     }
 
     /// For streamed data, uploads the rows of as many of the `ticks` as fit, and starts on those after them.
@@ -90,27 +94,6 @@ impl<'a> GpuTrainer<'a> {
         }
         self.gpu.upload_bytes(self.buffers.get(Buffer::Page(0)), &page);
         Ok(ticks)
-    }
-
-    /// Submits a call of so many `ticks`. Returns the runs' steps of divergence, then the start of each buffer in `reads`.
-    async fn submit(
-        &mut self,
-        call: Call,
-        ticks: u32,
-        lists: &[(Range<u32>, &[Dispatch])],
-        reads: &[(Buffer, u64)],
-    ) -> Result<Vec<Vec<u32>>> {
-        let mut status = vec![u32::MAX; 1 + call.runs as usize];
-        status[0] = 0;
-        self.upload(Buffer::Status, &status);
-        let (encoder, pieces) = self.buffers.record(&self.layout, call, lists);
-        let reads = [(Buffer::Status, 4 * status.len() as u64)].into_iter().chain(reads.iter().copied());
-        let reads: Vec<_> = reads.map(|(name, size)| (self.buffers.get(name), 0, size)).collect();
-        let mut results = self.gpu.submit(encoder, &reads).await?;
-        match results[0].remove(0) {
-            done if done == ticks + pieces => Ok(results),
-            done => Err(self.gpu.failure(format!("it made only {done} of {} steps", ticks + pieces))),
-        }
     }
 }
 
@@ -156,18 +139,24 @@ impl Trainer for GpuTrainer<'_> {
     }
 
     async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
-        let call = self.select(&courses.iter().map(|course| course.slot).collect::<Vec<_>>()).await?;
-        let call = Call { rows: self.setup.batch_size as u32, first: step + 1, table: Call::TRAINING, ..call };
-        let ticks = self.stream(call, self.step_pacer.ticks(call.runs).min(limit - step), None)?;
+        let slots: Vec<Slot> = courses.iter().map(|course| course.slot).collect();
+        let call = self.select(&slots, self.setup.batch_size as u32).await?;
+        let (call, pace) = (Call { first: step + 1, table: Call::TRAINING, ..call }, self.step_pacer.pace(call.runs));
+        let ticks = self.stream(call, pace.ticks.min(limit - step).min(self.layout.most_rules / call.runs), None)?;
         let rule = |course: &Course, t: u32| {
             let (rates, keeps) = course.update(t);
             Rule { step_size: rates.step_size, momentum: rates.momentum, keeps_velocity: keeps.into() }
         };
         let rules = (step + 1..=step + ticks).flat_map(|t| courses.iter().map(move |course| rule(course, t)));
-        self.upload(Buffer::Rules, &rules.collect::<Vec<_>>());
+        let rules: Vec<Rule> = rules.collect();
+        self.upload(Buffer::Rules, &rules);
 
-        let (dispatches, started) = (Program { layout: &self.layout, call }.step(self.setup.projected), Instant::now());
-        let status = self.submit(call, ticks, &[(0..ticks, &dispatches)], &[]).await?.remove(0);
+        let (program, started) = (Program { layout: &self.layout, call }, Instant::now());
+        let moving = rules[..courses.len()].iter().filter(|rule| rule.momentum != 0.0).count() as u32;
+        let submissions = pace.submissions(ticks).map(|some| program.steps(some)).collect();
+        let work = Work { program, submissions, ticks, is_slow: pace.is_slow(), moving };
+        let status = work.run(self.gpu, &mut self.buffers, &[]).await?.remove(0);
+        self.gpu.count(|counts| counts.steps += u64::from(ticks));
         self.step_pacer.record(call.runs, ticks, started.elapsed());
         let diverged_at = status.into_iter().map(|step| (step != u32::MAX).then_some(step)).collect();
         Ok(Advanced { step: step + ticks, diverged_at })
@@ -182,14 +171,11 @@ impl Trainer for GpuTrainer<'_> {
         between: &mut impl Between,
     ) -> Result<Vec<Score>> {
         let (chunk_rows, parts) = (self.layout.chunk_rows, self.layout.shape.norm_parts);
-        let call = self.select(slots).await?;
-        let mut call = Call { rows: chunk_rows, table: 1 + rows.index() as u32, lag_share: lag_share(step), ..call };
+        let call = self.select(slots, chunk_rows).await?;
+        let mut call = Call { table: 1 + rows.index() as u32, lag_share: lag_share(step), ..call };
         let longest = slots.iter().map(|slot| self.contexts[slot.context].split.rows(rows).len()).max().unwrap_or(0);
         let chunks = (longest as u32).div_ceil(chunk_rows);
-        let program = Program { layout: &self.layout, call };
         let peaks = self.setup.counts_dead_units(rows);
-        let (average, norm) = ([program.on_blocks(Kernel::Average)], [program.norm()]);
-        let chunk = program.chunk(gradient, peaks);
         let mut reads = vec![(Buffer::Scores, u64::from(call.runs * chunk_rows) * BLOCK_BYTES)];
         reads.extend(gradient.then_some((Buffer::Norms, u64::from(call.runs * parts) * 8)));
         reads.extend(peaks.then_some((Buffer::Peaks, u64::from(call.runs) * self.layout.peak_bytes())));
@@ -201,17 +187,19 @@ impl Trainer for GpuTrainer<'_> {
                 return Ok(vec![Score::default(); slots.len()]);
             }
             let most = if is_probing { 1 } else { chunks - call.first };
-            let ticks =
-                self.stream(call, self.chunk_pacers[usize::from(gradient)].ticks(call.runs).min(most), Some(rows))?;
-            let (is_last, once_if, started) =
-                (call.first + ticks == chunks, |wanted| 0..u32::from(wanted), Instant::now());
-            let lists = [
-                (once_if(call.first == 0 && self.setup.averaged), &average[..]),
-                (0..ticks, &chunk),
-                (once_if(is_last && gradient), &norm),
-            ];
-            let reads = if is_last || is_probing { &reads[..] } else { &[] };
-            results = self.submit(call, ticks, &lists, reads).await?;
+            let pace = self.chunk_pacers[usize::from(gradient)].pace(call.runs);
+            let ticks = self.stream(call, pace.ticks.min(most), Some(rows))?;
+            let (program, is_last, started) =
+                (Program { layout: &self.layout, call }, call.first + ticks == chunks, Instant::now());
+            let submission = |some: Range<u32>| {
+                let average =
+                    (call.first + some.start == 0 && self.setup.averaged).then(|| program.on_blocks(Kernel::Average));
+                let norm = (call.first + some.end == chunks && gradient).then(|| program.on_parts(Kernel::Norm));
+                average.into_iter().chain(program.chunks(some, gradient, peaks)).chain(norm).collect()
+            };
+            let submissions = pace.submissions(ticks).map(submission).collect();
+            let work = Work { program, submissions, ticks, is_slow: pace.is_slow(), moving: 0 };
+            results = work.run(self.gpu, &mut self.buffers, if is_last || is_probing { &reads } else { &[] }).await?;
             self.chunk_pacers[usize::from(gradient)].record(call.runs, ticks, started.elapsed());
             call.first += ticks;
             probed.extend(is_probing.then(|| results.swap_remove(1)));
@@ -242,12 +230,10 @@ impl Trainer for GpuTrainer<'_> {
     }
 
     async fn distances(&mut self, slots: &[Slot], step: u32) -> Result<Vec<f64>> {
-        let (call, parts) =
-            (Call { lag_share: lag_share(step), ..self.select(slots).await? }, self.layout.shape.norm_parts);
-        let distance = [Program { layout: &self.layout, call }.distance()];
-        let sums = self
-            .submit(call, 0, &[(0..1, &distance)], &[(Buffer::Norms, u64::from(call.runs / 2 * parts) * 4)])
-            .await?;
+        let call = Call { lag_share: lag_share(step), ..self.select(slots, 1).await? };
+        let (program, parts) = (Program { layout: &self.layout, call }, self.layout.shape.norm_parts);
+        let reads = [(Buffer::Norms, u64::from(call.runs / 2 * parts) * 4)];
+        let sums = Work::once(program, program.distance()).run(self.gpu, &mut self.buffers, &reads).await?;
         Ok((0..slots.len() / 2).map(|pair| column_sums::<1>(&sums[1], pair, parts)[0].sqrt()).collect())
     }
 

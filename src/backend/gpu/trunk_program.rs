@@ -1,9 +1,9 @@
 //! The dispatches that take a batch through a trunk, and back.
 
 use super::kernels::Kernel;
-use super::layout::{Call, GROUP_SIZE};
+use super::layout::Call;
 use super::program::{Dispatch, Program};
-use super::stages::Stages;
+
 use crate::model::StageKind;
 
 impl Program<'_> {
@@ -11,16 +11,19 @@ impl Program<'_> {
     pub(super) fn trunk_forward(&self) -> Vec<Dispatch> {
         let Some(stages) = &self.layout.stages else { return Vec::new() };
         let invocations = self.call.trees * self.blocks(stages.all[0].source);
-        let mut all = vec![Dispatch { kernel: Kernel::Images, layer: 0, invocations, multiplications: 0 }];
+        let mut all = vec![Dispatch::new(Kernel::Images, 0, invocations)];
         for (index, (stage, packed)) in stages.trunk.stages.iter().zip(&stages.all).enumerate() {
             let (blocks, on) = (packed.result[2], |kernel, each| self.on_runs(kernel, index, each));
             let last = match stage.kind {
                 StageKind::MaxPool => Kernel::MaxPool,
                 StageKind::Subsample => Kernel::Subsample,
                 StageKind::Convolve(_) => {
-                    all.push(self.product(Kernel::Convolve, stages, index, [1, self.pixels(packed.result), blocks]));
+                    all.push(self.product(Kernel::Convolve, index, [1, self.pixels(packed.result), blocks]));
                     if self.call.table == Call::TRAINING {
-                        all.extend([on(Kernel::MomentParts, packed.norm_parts * blocks), on(Kernel::Moments, blocks)]);
+                        all.extend([
+                            on(Kernel::MomentParts, packed.norm_parts * blocks),
+                            self.in_groups(Kernel::Moments, index, blocks),
+                        ]);
                     }
                     Kernel::Normalise
                 }
@@ -43,9 +46,9 @@ impl Program<'_> {
                 let parts = [packed.gradient_parts, packed.weight_blocks() / blocks, blocks];
                 all.extend([
                     on(Kernel::AffineParts, packed.norm_parts * blocks),
-                    on(Kernel::AffineGradient, blocks),
+                    self.in_groups(Kernel::AffineGradient, index, blocks),
                     on(Kernel::NormaliseBack, self.blocks(packed.result)),
-                    self.product(Kernel::FilterParts, stages, index, parts),
+                    self.product(Kernel::FilterParts, index, parts),
                     on(Kernel::FilterGradient, packed.weight_blocks()),
                 ]);
             }
@@ -53,7 +56,7 @@ impl Program<'_> {
                 StageKind::MaxPool => on(Kernel::MaxPoolBack, self.blocks(packed.source)),
                 StageKind::Subsample => on(Kernel::SubsampleBack, self.blocks(packed.source)),
                 StageKind::Convolve(_) => {
-                    self.product(Kernel::ConvolveBack, stages, index, [1, self.pixels(packed.source), packed.source[2]])
+                    self.product(Kernel::ConvolveBack, index, [1, self.pixels(packed.source), packed.source[2]])
                 }
             }));
         }
@@ -69,10 +72,7 @@ impl Program<'_> {
     }
 
     /// Each run has `jobs` products of `rows` by `blocks`, in the workgroups of `shaders/shared/tiles.wgsl`.
-    fn product(&self, kernel: Kernel, stages: &Stages, index: usize, [jobs, rows, blocks]: [u32; 3]) -> Dispatch {
-        let groups = jobs * rows.div_ceil(64) * blocks.div_ceil(4);
-        let images = u64::from(self.call.runs) * u64::from(self.call.rows);
-        let multiplications = images * stages.trunk.stages[index].multiplications();
-        Dispatch { multiplications, ..self.on_runs(kernel, index, groups * GROUP_SIZE) }
+    fn product(&self, kernel: Kernel, index: usize, [jobs, rows, blocks]: [u32; 3]) -> Dispatch {
+        self.in_groups(kernel, index, jobs * rows.div_ceil(64) * blocks.div_ceil(4))
     }
 }

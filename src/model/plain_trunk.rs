@@ -1,7 +1,7 @@
-//! A trunk's pass forward, plainly and in f64. Every activation is tanh.
+//! A trunk's pass forward, plainly and in f64, to check the backends against. Every activation is tanh.
 
+use super::{Model, Stage, StageKind, Unit};
 use crate::data::ImageShape;
-use crate::model::{Model, Stage, StageKind, Unit};
 
 /// The mean loss, and the running statistics after the batch if `is_training`. Images are N×H×W×C.
 pub fn loss(model: &Model, weights: &[f64], images: &[f64], labels: &[u32], is_training: bool) -> (f64, Vec<f64>) {
@@ -19,7 +19,7 @@ pub fn loss(model: &Model, weights: &[f64], images: &[f64], labels: &[u32], is_t
         }
         tensors.push(values);
     }
-    let (last, head) = (model.stages().last().unwrap().to, &model.layers()[0]);
+    let (last, head) = (model.stages()[tensors.len() - 2].to, &model.layers()[0]);
     let each = |(image, label): (&[f64], &u32)| {
         let mean = |channel: usize| image[channel..].iter().step_by(last.channels).sum::<f64>() / last.pixels() as f64;
         let weight = |class: usize, channel| weights[head.weight.start + class * last.channels + channel];
@@ -28,7 +28,7 @@ pub fn loss(model: &Model, weights: &[f64], images: &[f64], labels: &[u32], is_t
         };
         (0..head.outputs).map(|class| logit(class).exp()).sum::<f64>().ln() - logit(*label as usize)
     };
-    let images = tensors.last().unwrap().chunks(last.pixels() * last.channels);
+    let images = tensors[tensors.len() - 1].chunks(last.pixels() * last.channels);
     (images.zip(labels).map(each).sum::<f64>() / labels.len() as f64, statistics)
 }
 

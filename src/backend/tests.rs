@@ -1,7 +1,5 @@
 //! Every kernel of a trunk, over seeded random shapes that no ResNet has: on the GPU, and with each instruction set.
 
-mod plain;
-
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -13,7 +11,7 @@ use super::cpu::Cpu;
 use super::{Context, Course, Device, Setup, Slot, State, Trainer};
 use crate::data::{Dataset, ImageShape, Inputs, Parts, Rows, Set, Sizes, Split};
 use crate::experiment::{Activation, Duration, ModelKind, Sampling, Schedule, Settings};
-use crate::model::{Model, Op, StageKind, Trunk, Window};
+use crate::model::{Model, Op, StageKind, Trunk, Window, plain_trunk};
 use crate::random::{Purpose, Stream, unit};
 
 const CLASSES: usize = 3;
@@ -132,7 +130,7 @@ impl Trial {
         let Inputs::Floats(all) = &data.inputs else { unreachable!() };
         let rows = if is_training { 0..*batch_size } else { *batch_size..data.labels.len() };
         let images = widened(&all[rows.start * data.features..rows.end * data.features]);
-        plain::loss(model, weights, &images, &data.labels[rows], is_training)
+        plain_trunk::loss(model, weights, &images, &data.labels[rows], is_training)
     }
 
     /// A step of size 1 gives the gradient. Each tensor's is compared with finite differences, along a random direction.

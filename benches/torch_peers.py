@@ -1,0 +1,200 @@
+"""The sweeps in PyTorch: as a plain loop, and batched by hand. On CUDA a batched step is replayed from a graph."""
+
+import copy
+import dataclasses
+import itertools
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from workloads import BATCH, STEP_SIZE, Workload, load
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+from torch_resnets import resnet
+
+torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+torch.backends.cudnn.benchmark = True
+torch.set_flush_denormal(True)
+
+
+def tensors(w: Workload, device: str) -> list[Tensor]:
+    arrays = [torch.from_numpy(array).to(device) for array in load(w)]
+    return [array.permute(0, 3, 1, 2) if array.dim() == 4 else array for array in arrays]
+
+
+def loss(logits: Tensor, y: Tensor) -> Tensor:
+    if logits.shape[1] == 1:
+        return functional.binary_cross_entropy_with_logits(logits[:, 0], y.float())
+    return functional.cross_entropy(logits, y)
+
+
+def loop(w: Workload, device: str) -> tuple[float, float]:
+    """One run at a time with torch.optim.SGD. Times eleven runs and scales to the sweep."""
+    x, y, x_test, y_test = tensors(w, device)
+
+    def gap_of_run(steps: int, switch: int) -> float:
+        if w.kind == "resnet20":
+            model = resnet(w.kind, 3, 10).to(device, memory_format=torch.channels_last)
+        else:
+            layers = [m for s in w.widths(x.shape[1]) for m in (nn.Linear(*s), nn.ReLU())]
+            model = nn.Sequential(*layers[:-1]).to(device)
+        optimizer = torch.optim.SGD(model.parameters(), lr=STEP_SIZE, momentum=w.momenta[-1])
+        for t, rows in enumerate(torch.randint(len(x), (steps, BATCH), device=device)):
+            if t == switch:
+                optimizer.param_groups[0]["momentum"] = 0
+            optimizer.zero_grad()
+            loss(model(x[rows]), y[rows]).backward()
+            optimizer.step()
+        with torch.no_grad():
+            return float(loss(model.eval()(x_test), y_test) - loss(model(x), y))
+
+    gap_of_run(2, 1)  # The first run triggers slow imports, and the choice of kernels.
+    start = time.perf_counter()
+    gaps = [gap_of_run(w.steps, switch) for switch in w.switches]
+    return (time.perf_counter() - start) * len(w.runs) / len(gaps), float(np.mean(gaps))
+
+
+def repeat(step: Callable[[], None], times: int, device: str) -> float:
+    """Takes so many steps. Returns the seconds spent on making a graph, which count as compilation."""
+    if device == "cpu" or times <= 3:
+        for _ in range(times):
+            step()
+        return 0.0
+    with torch.cuda.stream(side := torch.cuda.Stream()):
+        side.wait_stream(torch.cuda.default_stream())
+        for _ in range(3):
+            step()
+    torch.cuda.synchronize()
+    start, graph = time.perf_counter(), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        step()
+    spent = time.perf_counter() - start
+    for _ in range(times - 3):
+        graph.replay()
+    return spent
+
+
+class Stack:
+    """Some runs of some seeds, with gradients by hand. The first layers of a seed's runs are one matrix.
+
+    Those runs are sorted by falling t_d, so the ones with momentum come first, and only they touch a velocity.
+    """
+
+    def __init__(self, w: Workload, seeds: int, runs: list[tuple[float, int]], data: list[Tensor]) -> None:
+        self.w, self.runs, self.data, device = w, runs, data, data[0].device
+        features, self.width = data[0].shape[1], max(w.hidden, 1)
+        self.first = torch.zeros(seeds, len(runs) * self.width, features, device=device)
+        self.last = torch.zeros(seeds, len(runs), 10, w.hidden, device=device)
+        self.bias = torch.zeros(seeds, len(runs), 1, 10, device=device)
+        if w.hidden:
+            self.first[..., :-1].uniform_(-1, 1).mul_((6 / (features - 1 + w.hidden)) ** 0.5)
+            self.last.uniform_(-1, 1).mul_((6 / (w.hidden + 10)) ** 0.5)
+        self.velocities = [torch.zeros_like(own) for own in (self.first, self.last, self.bias)]
+        self.momenta = torch.tensor([mu for mu, _ in runs], device=device)
+        self.first_momenta = self.momenta.repeat_interleave(self.width)[:, None]
+        self.classes = torch.eye(10, device=device)[data[1]] if w.hidden else data[1].float()[:, None]
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The hidden values and the logits, by seed, run, example and unit."""
+        sums = torch.bmm(x, self.first.mT).unflatten(2, (-1, self.width)).transpose(1, 2)
+        return (sums, sums.relu_() @ self.last.mT + self.bias) if self.w.hidden else (sums, sums)
+
+    def step(self, moving: int) -> None:
+        rows = torch.randint(len(self.classes), (len(self.first), BATCH), device=self.first.device)
+        x = self.data[0][rows]
+        hidden, logits = self.forward(x)
+        moves = (logits.softmax(3) if self.w.hidden else logits.sigmoid()).sub_(self.classes[rows][:, None])
+        moves *= -STEP_SIZE / BATCH
+        if self.w.hidden:
+            own = [moves.mT @ hidden, moves.sum(2, keepdim=True)]
+            moves = (moves @ self.last).mul_(hidden.sign())
+            for weight, velocity, move in zip((self.last, self.bias), self.velocities[1:], own, strict=True):
+                move[:, :moving].addcmul_(velocity[:, :moving], self.momenta[:moving, None, None])
+                velocity.copy_(move)
+                weight += move
+        moves, cut = moves.mT.flatten(1, 2), moving * self.width
+        self.first[:, cut:].baddbmm_(moves[:, cut:], x)
+        velocity = self.velocities[0][:, :cut]
+        if len({mu for mu, _ in self.runs[:moving]}) == 1:
+            self.first[:, :cut] += velocity.baddbmm_(moves[:, :cut], x, beta=self.runs[0][0])
+        elif moving:
+            self.first[:, :cut] += velocity.mul_(self.first_momenta[:cut]).baddbmm_(moves[:, :cut], x)
+
+    def train(self) -> float:
+        stops = sorted({0, self.w.steps, *(switch for _, switch in self.runs)})
+        return sum(
+            repeat(partial(self.step, sum(switch >= end for _, switch in self.runs)), end - t, self.first.device.type)
+            for t, end in itertools.pairwise(stops)
+        )
+
+    def mean_loss(self, x: Tensor, y: Tensor) -> Tensor:
+        total = x.new_zeros(())
+        for some, labels in zip(x.split(500), y.split(500), strict=True):
+            logits = self.forward(some.expand(len(self.first), -1, -1))[1].flatten(0, 2)
+            total += loss(logits, labels.repeat(len(logits) // len(labels))) * len(labels)
+        return total / len(y)
+
+
+def in_stacks(w: Workload, seeds: int, runs: int, data: list[Tensor]) -> tuple[float, float]:
+    settings = sorted(itertools.product(w.momenta, w.switches), key=lambda run: -run[1])
+    start, gaps = time.perf_counter(), []
+    for seed, first in itertools.product(range(0, w.seeds, seeds), range(0, len(settings), runs)):
+        stack = Stack(w, min(seeds, w.seeds - seed), settings[first : first + runs], data)
+        start += stack.train()
+        gaps.append(float(stack.mean_loss(*data[2:]) - stack.mean_loss(*data[:2])))
+    return time.perf_counter() - start, float(np.mean(gaps))
+
+
+def batched(w: Workload, device: str) -> tuple[float, float]:
+    """The size of the stacks is the one that did best in a short trial, which is not timed."""
+    if w.kind == "resnet20":
+        return stacked_resnets(w, device)
+    data, each = tensors(w, device), len(w.runs) // w.seeds
+    data[::2] = [functional.pad(x, (0, 1), value=1) for x in data[::2]]  # The first layer's bias is one more weight.
+    sizes = [(seeds, each) for seeds in (1, 2, 5, 10, w.seeds) if w.seeds % seeds == 0] + [(1, 1)] * (w.hidden > 100)
+    trial, few = dataclasses.replace(w, steps=50), [own[:BATCH] for own in data]
+    best = min(sizes * 2, key=lambda size: in_stacks(trial, *size, few)[0])
+    return in_stacks(w, *best, data)
+
+
+def stacked_resnets(w: Workload, device: str) -> tuple[float, float]:
+    """All runs under `vmap`, which makes grouped convolutions of them."""
+    x, y, x_test, y_test = tensors(w, device)
+    model = resnet(w.kind, 3, 10).to(device)
+    weights, statistics = torch.func.stack_module_state([copy.deepcopy(model) for _ in w.runs])
+    own = list(weights.values())
+    velocities, momenta = [torch.zeros_like(weight) for weight in own], x.new_zeros(len(w.runs))
+    shaped = [momenta.view(-1, *[1] * (weight.dim() - 1)) for weight in own]
+
+    def total_loss(x: Tensor, y: Tensor) -> Tensor:
+        def of_run(*state: dict[str, Tensor]) -> Tensor:
+            return loss(torch.func.functional_call(model, state, x), y)
+
+        return torch.vmap(of_run)(weights, statistics).sum()
+
+    def step() -> None:
+        rows = torch.randint(len(x), (BATCH,), device=device)
+        gradients = torch.autograd.grad(total_loss(x[rows], y[rows]), own)
+        with torch.no_grad():
+            torch._foreach_mul_(velocities, shaped)
+            torch._foreach_add_(velocities, gradients, alpha=-STEP_SIZE)
+            torch._foreach_add_(own, velocities)
+
+    def mean_loss(x: Tensor, y: Tensor) -> float:
+        return float(sum(map(total_loss, x.split(50), y.split(50)))) * 50 / len(x) / len(w.runs)
+
+    total_loss(x[:BATCH], y[:BATCH]).backward()
+    start = time.perf_counter()
+    for t, end in itertools.pairwise(w.switches):
+        momenta.copy_(torch.tensor([mu * (switch >= end) for _, mu, switch in w.runs]))
+        start += repeat(step, end - t, device)
+    model.eval()
+    with torch.no_grad():
+        gap = mean_loss(x_test, y_test) - mean_loss(x, y)
+    return time.perf_counter() - start, gap
