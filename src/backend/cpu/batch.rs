@@ -1,6 +1,9 @@
 //! The batch stage: from rows of the data to the inputs of a model.
 
+use fearless_simd::Simd;
+
 use super::layout::{Block, LANES, Packed, floats_mut, zeros};
+use super::live::Live;
 use super::trunk::Passes;
 use crate::backend::Setup;
 use crate::data::{Crop, Dataset, Entry, Feed};
@@ -11,6 +14,8 @@ pub struct Batch {
     /// A row for each label, ending in the constant input.
     pub inputs: Vec<Block>,
     pub labels: Vec<f32>,
+    /// Only for a layer in panels.
+    pub live: Live,
     row_blocks: usize,
 }
 
@@ -21,7 +26,7 @@ impl Batch {
         for row in floats_mut(&mut inputs).chunks_mut(row_blocks * LANES) {
             row[first.layer.inputs..first.columns].fill(1.0);
         }
-        Self { inputs, labels: Vec::with_capacity(most_rows), row_blocks }
+        Self { inputs, labels: Vec::with_capacity(most_rows), live: Live::default(), row_blocks }
     }
 
     #[inline(always)]
@@ -30,6 +35,14 @@ impl Batch {
         for (entry, row) in entries.iter().zip(self.inputs.chunks_mut(self.row_blocks)) {
             data.gather(entry.row, floats_mut(row));
             self.labels.push(entry.label as f32);
+        }
+    }
+
+    /// Follows each gather or load.
+    #[inline(always)]
+    pub fn find_live<S: Simd>(&mut self, simd: S, first: &Packed) {
+        if first.in_panels {
+            self.live.find(simd, &self.inputs[..self.labels.len() * self.row_blocks], first.columns);
         }
     }
 

@@ -5,6 +5,7 @@ mod batch_norm;
 mod convolution;
 mod indirect;
 mod layout;
+mod live;
 mod loss;
 mod math;
 mod network;

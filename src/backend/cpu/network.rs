@@ -6,6 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::batch::Batch;
 use super::layout::{Block, LANES, Layout, Packed, floats, floats_mut, zeros};
+use super::live::Live;
 use super::loss::Loss;
 use super::math::{Vector, activate, load, splat, store};
 use super::products::{Dots, Ending, Product, Store, Strided};
@@ -18,30 +19,35 @@ impl Packed {
         0..if self.in_panels { self.output_blocks() } else { self.input_blocks() }
     }
 
-    /// Writes the weighted sums of `inputs`. A layer in panels writes only those of `parts`.
+    /// Writes a first layer's weighted sums. One in panels writes only those of `parts`.
     #[inline(always)]
-    pub fn forward<S: Simd>(
+    pub fn first_forward<S: Simd>(
         &self,
         simd: S,
         weights: &[Block],
-        inputs: &[Block],
+        batch: &Batch,
         parts: Range<usize>,
         to: &mut [Block],
     ) {
-        let (width, stride) = (self.input_blocks(), self.output_blocks());
-        if self.in_panels {
-            let product = Product {
-                scalars: Strided { items: floats(inputs), steps: (width * LANES, 1) },
-                blocks: Strided { items: weights, steps: (1, self.columns) },
-                rows: inputs.len() / width,
-                depth: self.columns,
-                columns: parts,
-                result_steps: (stride, 1),
-            };
-            product.run(simd, &mut Store { to, adds: false });
-        } else {
-            Dots { left: inputs, right: weights, depth: width, to: floats_mut(to), stride: stride * LANES }.run(simd);
+        if !self.in_panels {
+            return self.forward(simd, weights, batch.inputs(), to);
         }
+        let product = Product {
+            scalars: Strided { items: floats(batch.inputs()), steps: (self.input_blocks() * LANES, 1) },
+            blocks: Strided { items: weights, steps: (1, self.columns) },
+            rows: batch.labels.len(),
+            depths: &batch.live,
+            columns: parts,
+            result_steps: (self.output_blocks(), 1),
+        };
+        product.run(simd, &mut Store { to, adds: false });
+    }
+
+    /// Writes the weighted sums of a layer that is not in panels.
+    #[inline(always)]
+    pub fn forward<S: Simd>(&self, simd: S, weights: &[Block], inputs: &[Block], to: &mut [Block]) {
+        let (depth, stride) = (self.input_blocks(), self.output_blocks() * LANES);
+        Dots { left: inputs, right: weights, depth, to: floats_mut(to), stride }.run(simd);
     }
 
     /// Writes the gradient by the first `width` blocks of each row of inputs. `weights` are those of all layers.
@@ -59,7 +65,7 @@ impl Packed {
             scalars: Strided { items: floats(deltas), steps: (self.output_blocks() * LANES, 1) },
             blocks: Strided { items: &weights[self.span.clone()], steps: (self.input_blocks(), 1) },
             rows,
-            depth: self.layer.outputs,
+            depths: self.layer.outputs,
             columns: 0..width,
             result_steps: (width, 1),
         };
@@ -71,25 +77,35 @@ impl Packed {
     pub fn gradient<S: Simd>(
         &self,
         simd: S,
-        (inputs, deltas): (&[Block], &[Block]),
+        Signals { inputs, deltas, live }: Signals,
         parts: Range<usize>,
         ending: &mut impl Ending<S>,
     ) {
         let (width, stride) = (self.input_blocks(), self.output_blocks());
-        let (scalars, blocks, rows, result_steps) = match self.in_panels {
-            true => ((inputs, width), (deltas, stride), self.columns, (1, self.columns)),
-            false => ((deltas, stride), (inputs, width), self.layer.outputs, (width, 1)),
-        };
-        let product = Product {
-            scalars: Strided { items: floats(scalars.0), steps: (1, scalars.1 * LANES) },
-            blocks: Strided { items: blocks.0, steps: (blocks.1, 1) },
-            rows,
-            depth: inputs.len() / width,
-            columns: parts,
-            result_steps,
-        };
-        product.run(simd, ending);
+        let batch = inputs.len() / width;
+        if !self.in_panels {
+            let scalars = Strided { items: floats(deltas), steps: (1, stride * LANES) };
+            let (blocks, rows) = (Strided { items: inputs, steps: (width, 1) }, self.layer.outputs);
+            return Product { scalars, blocks, rows, depths: batch, columns: parts, result_steps: (width, 1) }
+                .run(simd, ending);
+        }
+        let scalars = Strided { items: floats(inputs), steps: (1, width * LANES) };
+        let (blocks, result_steps) = (Strided { items: deltas, steps: (stride, 1) }, (1, self.columns));
+        // The gradient of a dead column is a sum of no terms.
+        for (rows, depths) in live.of_all().into_iter().zip([batch, 0]).take(if ending.ignores_zeros() { 1 } else { 2 })
+        {
+            Product { scalars, blocks, rows, depths, columns: parts.clone(), result_steps }.run(simd, ending);
+        }
     }
+}
+
+/// What a layer's gradient is formed from.
+#[derive(Clone, Copy)]
+pub struct Signals<'a> {
+    pub inputs: &'a [Block],
+    pub deltas: &'a [Block],
+    /// Only for a layer in panels.
+    pub live: &'a Live,
 }
 
 /// The values of one layer for each row of a batch.
@@ -144,7 +160,7 @@ impl Network {
             let [stage, next] = self.stages.get_disjoint_mut([index, index + 1]).expect("a stage for each layer");
             let values = &mut stage.values[..self.rows * pair[1].input_blocks()];
             activate_rows(simd, &pair[0], &mut stage.sums, values, pair[1].input_blocks());
-            pair[1].forward(simd, &weights[pair[1].span.clone()], values, pair[1].parts(), &mut next.sums);
+            pair[1].forward(simd, &weights[pair[1].span.clone()], values, &mut next.sums);
         }
         let last = self.stages.len() - 1;
         let (stage, stride) = (&mut self.stages[last], layout.layers[last].output_blocks() * LANES);
@@ -189,11 +205,12 @@ impl Network {
         }
     }
 
-    /// The inputs and the deltas of a layer, after a pass both ways.
+    /// Those of a layer, after a pass both ways.
     #[inline(always)]
-    pub fn signals<'a>(&'a self, layout: &Layout, index: usize, batch: &'a Batch) -> (&'a [Block], &'a [Block]) {
+    pub fn signals<'a>(&'a self, layout: &Layout, index: usize, batch: &'a Batch) -> Signals<'a> {
         let inputs = if index == 0 { &batch.inputs } else { &self.stages[index - 1].values };
-        (&inputs[..self.rows * layout.layers[index].input_blocks()], &self.stages[index].deltas)
+        let inputs = &inputs[..self.rows * layout.layers[index].input_blocks()];
+        Signals { inputs, deltas: &self.stages[index].deltas, live: &batch.live }
     }
 
     /// Stores the gradient by all the weights, or adds to it.

@@ -7,6 +7,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::layout::Block;
+use super::live::{Depths, Indices};
 use super::math::{Vector, load, splat, store};
 
 /// A matrix whose entry `(i, j)` is `items[i · steps.0 + j · steps.1]`.
@@ -23,6 +24,12 @@ impl<T> Strided<'_, T> {
         place.is_some_and(|place| place < self.items.len())
     }
 
+    /// The same with its first `i` rows left out. It holds an entry of row `i`.
+    #[inline(always)]
+    fn below(&self, i: usize) -> Self {
+        Self { items: &self.items[i * self.steps.0..], steps: self.steps }
+    }
+
     /// # Safety
     /// The matrix [holds](Self::holds) an entry whose indices are both at least these.
     #[inline(always)]
@@ -35,19 +42,22 @@ pub type Tile<S, const M: usize, const N: usize> = [[Vector<S>; N]; M];
 
 /// What is done with a product while it is still in registers. `place` maps a tile's entry to its block.
 pub trait Ending<S: Simd> {
-    fn finish<const M: usize, const N: usize>(&mut self, sums: Tile<S, M, N>, place: Place);
+    fn finish<const M: usize, const N: usize>(&mut self, sums: Tile<S, M, N>, place: Place<M>);
+
+    /// Whether a product of 0 would change nothing.
+    fn ignores_zeros(&self) -> bool;
 }
 
 #[derive(Clone, Copy)]
-pub struct Place {
-    first: usize,
-    steps: (usize, usize),
+pub struct Place<const M: usize> {
+    rows: [usize; M],
+    step: usize,
 }
 
-impl Place {
+impl<const M: usize> Place<M> {
     #[inline(always)]
     pub fn of(self, m: usize, n: usize) -> usize {
-        self.first + m * self.steps.0 + n * self.steps.1
+        self.rows[m] + n * self.step
     }
 }
 
@@ -72,21 +82,25 @@ pub struct Store<'a> {
 
 impl<S: Simd> Ending<S> for Store<'_> {
     #[inline(always)]
-    fn finish<const M: usize, const N: usize>(&mut self, mut sums: Tile<S, M, N>, place: Place) {
+    fn finish<const M: usize, const N: usize>(&mut self, mut sums: Tile<S, M, N>, place: Place<M>) {
         if self.adds {
             for_tile!(sums, place, |sum, at| *sum += load(sum.simd, &self.to[at]));
         }
         for_tile!(sums, place, |sum, at| store(*sum, &mut self.to[at]));
     }
+
+    #[inline(always)]
+    fn ignores_zeros(&self) -> bool {
+        self.adds
+    }
 }
 
-/// Result `(m, n)` = Σ_k `scalars(m, k)` · `blocks(k, n)`, for `m` below `rows`, `k` below `depth` and `n` in `columns`.
-#[derive(Clone)]
-pub struct Product<'a> {
+/// Result `(m, n)` = Σ_k `scalars(m, k)` · `blocks(k, n)`, for `m` in `rows`, `k` in `depths` and `n` in `columns`.
+pub struct Product<'a, R, D> {
     pub scalars: Strided<'a, f32>,
     pub blocks: Strided<'a, Block>,
-    pub rows: usize,
-    pub depth: usize,
+    pub rows: R,
+    pub depths: D,
     pub columns: Range<usize>,
     /// The steps from one result's block to the next, along `m` and along `n`.
     pub result_steps: (usize, usize),
@@ -103,22 +117,30 @@ pub fn has_few_registers<S: Simd>() -> bool {
     S::f32s::LEN < 8 && !cfg!(target_arch = "aarch64")
 }
 
-impl Product<'_> {
+/// The rows of a whole tile.
+#[inline(always)]
+pub fn tile_rows<S: Simd>() -> usize {
+    if has_few_registers::<S>() { 2 } else { 5 }
+}
+
+impl<R: Indices, D: Depths> Product<'_, R, D> {
     #[inline(always)]
     pub fn run<S: Simd>(&self, simd: S, ending: &mut impl Ending<S>) {
-        assert!(self.scalars.holds(self.rows - 1, self.depth - 1));
-        assert!(self.blocks.holds(self.depth - 1, self.columns.end - 1));
+        let last_depth = self.depths.end().saturating_sub(1);
+        assert!(
+            self.scalars.holds(self.rows.end() - 1, last_depth) && self.blocks.holds(last_depth, self.columns.end - 1)
+        );
         simd.vectorize(
             #[inline(always)]
             || {
-                let (all, start) = (self.rows, self.columns.start);
+                let (all, start) = (self.rows.len(), self.columns.start);
+                let tall = all - all % tile_rows::<S>();
                 if has_few_registers::<S>() {
-                    let tall = all - all % 2;
                     self.tiles::<S, 2, 1>(simd, 0..tall, start, ending);
                     let next = self.tiles::<S, 1, 2>(simd, tall..all, start, ending);
                     self.tiles::<S, 1, 1>(simd, tall..all, next, ending);
                 } else {
-                    let (tall, mut next) = (all - all % 5, start);
+                    let mut next = start;
                     if has_wide_registers::<S>() {
                         next = self.tiles::<S, 5, 2>(simd, 0..tall, start, ending);
                     }
@@ -139,12 +161,22 @@ impl Product<'_> {
         mut n: usize,
         ending: &mut impl Ending<S>,
     ) -> usize {
-        let Self { scalars, blocks, depth, result_steps: steps, .. } = *self;
+        let Self { mut scalars, mut blocks, result_steps: mut steps, .. } = *self;
+        // This makes constants of them.
+        if R::ARE_ADJACENT {
+            assert!(scalars.steps.0 == 1 && steps.0 == 1);
+            (scalars.steps.0, steps.0) = (1, 1);
+        }
+        if D::ARE_ADJACENT {
+            assert!(scalars.steps.1 == 1 && blocks.steps.0 == 1);
+            (scalars.steps.1, blocks.steps.0) = (1, 1);
+        }
         while n + N <= self.columns.end {
             let mut m = rows.start;
             while m + M <= rows.end {
-                let mut sums = [[splat(simd, 0.0); N]; M];
-                for k in 0..depth {
+                let (mut sums, own) = ([[splat(simd, 0.0); N]; M], self.rows.some::<M>(m));
+                let rows: [_; M] = std::array::from_fn(|i| scalars.below(own[i]));
+                for k in self.depths.of_tile(m / tile_rows::<S>()) {
                     let mut vectors = [splat(simd, 0.0); N];
                     for (j, vector) in vectors.iter_mut().enumerate() {
                         // SAFETY: `run` checked the last entry, and the loops stay below it.
@@ -152,13 +184,13 @@ impl Product<'_> {
                     }
                     for (i, row) in sums.iter_mut().enumerate() {
                         // SAFETY: as above.
-                        let scalar = splat(simd, unsafe { *scalars.at(m + i, k) });
+                        let scalar = splat(simd, unsafe { *rows[i].at(0, k) });
                         for (sum, vector) in row.iter_mut().zip(&vectors) {
                             *sum = scalar.mul_add(*vector, *sum);
                         }
                     }
                 }
-                ending.finish(sums, Place { first: m * steps.0 + n * steps.1, steps });
+                ending.finish(sums, Place { rows: own.map(|row| row * steps.0 + n * steps.1), step: steps.1 });
                 m += M;
             }
             n += N;
@@ -183,7 +215,7 @@ impl Dots<'_> {
             #[inline(always)]
             || {
                 let all = self.left.len() / self.depth;
-                let tall = all - all % if has_few_registers::<S>() { 2 } else { 5 };
+                let tall = all - all % tile_rows::<S>();
                 if has_few_registers::<S>() {
                     self.tiles::<S, 2, 1>(simd, 0..tall, 0);
                 } else {
@@ -212,7 +244,7 @@ impl Dots<'_> {
                         }
                     }
                 }
-                let place = Place { first: m * self.stride + n, steps: (self.stride, 1) };
+                let place = Place::<M> { rows: std::array::from_fn(|i| (m + i) * self.stride + n), step: 1 };
                 for_tile!(sums, place, |sum, at| self.to[at] = sum.reduce_sum());
             }
             n += N;

@@ -1,6 +1,6 @@
 //! The SGDEM update: v ← μ·v − α·(g + γ·w), then w ← P(w + v).
 
-use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, prelude::*};
 
 use super::layout::{Block, floats};
 use super::math::{Vector, load, splat, store};
@@ -15,6 +15,8 @@ pub struct Rule {
     pub weight_decay: f32,
     /// Whether the next update reads the velocity.
     pub keeps_velocity: bool,
+    /// The first update looks at every weight, since a start from a file may be past the divergence bound.
+    pub is_first: bool,
 }
 
 /// The ending that applies a gradient as it is formed, so that it is never stored.
@@ -22,14 +24,29 @@ pub struct Update<'a, S: Simd> {
     pub rule: Rule,
     pub weights: &'a mut [Block],
     pub velocity: &'a mut [Block],
-    /// Grows by the squares of the new weights: one instruction, where a check of each would take three.
-    pub squares: Vector<S>,
+    pub largest: Largest<S>,
+}
+
+/// The largest size among the weights that it has seen, as bits. They compare as the sizes do, with NaN above all.
+#[derive(Clone, Copy)]
+pub struct Largest<S: Simd>(i32x16<S>);
+
+impl<S: Simd> Largest<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        Self(i32x16::splat(simd, 0))
+    }
+
+    #[inline(always)]
+    pub fn is_tame(self) -> bool {
+        self.0.simd_le(DIVERGENCE_BOUND.to_bits() as i32).all_true()
+    }
 }
 
 impl<S: Simd> Ending<S> for Update<'_, S> {
     #[inline(always)]
-    fn finish<const M: usize, const N: usize>(&mut self, mut moves: Tile<S, M, N>, place: Place) {
-        let (simd, Rule { rates, weight_decay, keeps_velocity }) = (self.squares.simd, self.rule);
+    fn finish<const M: usize, const N: usize>(&mut self, mut moves: Tile<S, M, N>, place: Place<M>) {
+        let (simd, Rule { rates, weight_decay, keeps_velocity, .. }) = (self.largest.0.simd, self.rule);
         if weight_decay != 0.0 {
             for_tile!(moves, place, |g, at| *g = load(simd, &self.weights[at]).mul_add(weight_decay, *g));
         }
@@ -40,32 +57,25 @@ impl<S: Simd> Ending<S> for Update<'_, S> {
         if keeps_velocity {
             for_tile!(moves, place, |v, at| store(flushed(*v), &mut self.velocity[at]));
         }
+        let (mut largest, weights) = (self.largest.0, &mut *self.weights);
         for_tile!(moves, place, |v, at| {
-            *v += load(simd, &self.weights[at]);
-            store(*v, &mut self.weights[at])
+            *v += load(simd, &weights[at]);
+            store(*v, &mut weights[at]);
+            largest = largest.max(v.abs().bitcast::<i32x16<S>>())
         });
-        // Short chains that can overlap. Starting at 1 keeps them clear of denormal numbers.
-        let mut squares = [splat(simd, 1.0); N];
-        for row in &moves {
-            for (squares, weight) in squares.iter_mut().zip(row) {
-                *squares = weight.mul_add(*weight, *squares);
-            }
-        }
-        for squares in squares {
-            self.squares += squares;
-        }
+        self.largest.0 = largest;
+    }
+
+    #[inline(always)]
+    fn ignores_zeros(&self) -> bool {
+        let Rule { rates, weight_decay, keeps_velocity, is_first } = self.rule;
+        rates.momentum == 0.0 && weight_decay == 0.0 && !keeps_velocity && !is_first
     }
 }
 
 #[inline(always)]
 fn flushed<S: Simd>(velocity: Vector<S>) -> Vector<S> {
     velocity.abs().simd_lt(LEAST_VELOCITY).select(splat(velocity.simd, 0.0), velocity)
-}
-
-/// Whether a sum of squares is small enough to show that none of its terms has diverged.
-#[inline(always)]
-pub fn is_surely_tame<S: Simd>(squares: Vector<S>) -> bool {
-    squares.simd_lt(0.5 * DIVERGENCE_BOUND * DIVERGENCE_BOUND).all_true()
 }
 
 pub fn is_tame(value: f32) -> bool {

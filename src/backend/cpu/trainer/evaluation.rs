@@ -79,6 +79,7 @@ impl CpuTrainer {
             } else {
                 batch.gather(&setup.data, chunk);
             }
+            batch.find_live(simd, &layout.layers[0]);
             for ((slot, score), peaks) in slots.iter().zip(&mut *scores).zip(&mut *peaks) {
                 let weights = if setup.averaged { &self.reported } else { &self.states[slot.index].weights };
                 if let Some(trunk) = trunk {
