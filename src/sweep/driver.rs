@@ -212,8 +212,11 @@ impl<'a, T: Trainer> Wave<'a, T> {
             if children.is_empty() {
                 self.free.push(parent.slot.index);
             }
-            // The smallest subtrees stay. That keeps few states waiting, and leaves the large ones for other threads.
+            // The smallest subtrees stay, which keeps few states waiting. But only a large one forks work for other threads.
             children.sort_by_key(|child| child.segment.steps_from(step));
+            if children.len() > 1 + self.free.len() && self.driver.queue.is_short() {
+                children.reverse();
+            }
             let waiting = children.split_off(children.len().min(1 + self.free.len()));
             self.spill(&waiting).await?;
             for child in children.iter_mut().skip(1) {

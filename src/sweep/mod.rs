@@ -116,9 +116,7 @@ impl Plan {
         let origins = Origins::new(underway);
         let mut jobs = origins.jobs(plan, underway);
         if underway.is_some() {
-            let left = jobs
-                .iter()
-                .map(|job| plan.families[job.branch.family].tree.segments[job.branch.segment].steps_from(job.step()));
+            let left = jobs.iter().map(|job| plan.steps_left(job));
             let whole = std::mem::replace(&mut outline.steps_planned, left.sum());
             outline.facts.work *= (outline.steps_planned as f64 / whole.max(1) as f64).min(1.0);
         }
@@ -127,7 +125,7 @@ impl Plan {
         let plan = dealt.as_ref().unwrap_or(plan);
 
         let curves = underway.map(|underway| origins.curves(plan, &jobs, underway));
-        let queue = Queue::new(plan, jobs);
+        let queue = Queue::new(plan, jobs, if gpu.is_some() { 1 } else { cpu.threads });
         let mut emit = |event| {
             if !queue.is_closed() && sink(event).is_break() {
                 queue.close();

@@ -34,6 +34,12 @@ impl Job {
     }
 }
 
+impl Plan {
+    pub(super) fn steps_left(&self, job: &Job) -> u64 {
+        self.families[job.branch.family].tree.segments[job.branch.segment].steps_from(job.step())
+    }
+}
+
 struct Waiting {
     /// Taken from the end, so that trees are finished before others begin and few states wait at once.
     jobs: Vec<Job>,
@@ -46,15 +52,16 @@ struct Waiting {
 
 pub(super) struct Queue<'a> {
     plan: &'a Plan,
+    threads: usize,
     waiting: Mutex<Waiting>,
     changed: Condvar,
 }
 
 impl<'a> Queue<'a> {
-    pub fn new(plan: &'a Plan, mut jobs: Vec<Job>) -> Self {
+    pub fn new(plan: &'a Plan, mut jobs: Vec<Job>, threads: usize) -> Self {
         jobs.reverse();
         let waiting = Waiting { jobs, busy: 0, hungry: 0, closed: false, called: (Instant::now(), 0) };
-        Self { plan, waiting: Mutex::new(waiting), changed: Condvar::new() }
+        Self { plan, threads, waiting: Mutex::new(waiting), changed: Condvar::new() }
     }
 
     /// Whether checkpoints have been called for since a thread last `answered`. The first to ask gets the states that wait.
@@ -78,6 +85,10 @@ impl<'a> Queue<'a> {
             waiting.hungry += 1;
             waiting = self.changed.wait(waiting).unwrap_or_else(|poisoned| poisoned.into_inner());
             waiting.hungry -= 1;
+        }
+        // With few left, the largest goes first, so that the threads end together.
+        if waiting.jobs.len() <= self.threads {
+            waiting.jobs.sort_by_key(|job| self.plan.steps_left(job));
         }
         let job = waiting.jobs.pop().filter(|_| !waiting.closed)?;
         waiting.busy += 1;
@@ -111,6 +122,11 @@ impl<'a> Queue<'a> {
     pub fn give(&self, jobs: Vec<Job>) {
         self.lock().jobs.extend(jobs);
         self.changed.notify_all();
+    }
+
+    /// Whether other threads could soon run out of jobs.
+    pub fn is_short(&self) -> bool {
+        self.threads > 1 && self.lock().jobs.len() < self.threads
     }
 
     /// Whether a thread has nothing to do.

@@ -126,7 +126,9 @@ impl Trainer for CpuTrainer {
     }
 
     async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
-        let last = limit.min(step + self.batches_at_once(courses.len(), self.setup.batch_size) as u32);
+        let steps = self.batches_at_once(courses.len(), self.setup.batch_size) as u32;
+        // An idle thread gets work only between two calls, so they are shorter where that costs little.
+        let last = limit.min(step + (steps / 4).max(steps.min(32)));
         let mut diverged_at = vec![None; courses.len()];
         for context in 0..self.contexts.len() {
             dispatch!(self.level, simd => self.train(simd, context, courses, step + 1..=last, &mut diverged_at))?;
