@@ -20,7 +20,7 @@ def loss(params: Array, x: Array, y: Array) -> Array:
     return -jnp.mean(jax.nn.log_softmax(z)[jnp.arange(len(y)), y])
 
 
-def gap_of_run(w: Workload, data: Array, seed: Array, mu: Array, switch: Array) -> Array:
+def gap_of_run(w: Workload, way: str, data: Array, seed: Array, mu: Array, switch: Array) -> Array:
     x, y, x_test, y_test = data
     keys = jax.random.split(jax.random.PRNGKey(seed), 3)
     init = jax.nn.initializers.glorot_uniform()
@@ -35,22 +35,30 @@ def gap_of_run(w: Workload, data: Array, seed: Array, mu: Array, switch: Array) 
 
     rows = jax.random.randint(keys[2], (w.steps, BATCH), 0, len(x))
     start = (params, jax.tree.map(jnp.zeros_like, params))
-    (params, _), _ = jax.lax.scan(step, start, (jnp.arange(w.steps), rows))
+    if way == "phases":
+
+        def plain_step(t: Array, params: Array) -> Array:
+            return jax.tree.map(lambda p, g: p - STEP_SIZE * g, params, jax.grad(loss)(params, x[rows[t]], y[rows[t]]))
+
+        params, _ = jax.lax.fori_loop(0, switch, lambda t, state: step(state, (t, rows[t]))[0], start)
+        params = jax.lax.fori_loop(switch, w.steps, plain_step, params)
+    else:
+        (params, _), _ = jax.lax.scan(step, start, (jnp.arange(w.steps), rows))
     return loss(params, x_test, y_test) - loss(params, x, y)
 
 
 def sweep(w: Workload, way: str, device: str) -> tuple[float, float]:
     """The seconds and the mean gap.
 
-    `map` takes the runs in turn and `vmap` all at once. With `seeds`, the runs of a seed share their batches, so their
-    first layers are one product, and the seeds go in turn on a CPU and at once on a GPU.
+    `map` takes the runs in turn and `vmap` all at once. `phases` is `map` with no velocity after t_d. With `seeds`, the
+    runs of a seed share their batches, so their first layers are one product; seeds go in turn, or at once on a GPU.
     """
     jax.config.update("jax_platforms", device)
     jax.config.update("jax_default_matmul_precision", "highest")  # f32, not TF32
 
     def gaps(runs: Array, data: Array) -> Array:
         def run(config: Array) -> Array:
-            return gap_of_run(w, data, *config)
+            return gap_of_run(w, way, data, *config)
 
         def of_seed(seed: Array) -> Array:
             each = len(w.runs) // w.seeds

@@ -6,7 +6,7 @@
     peers.py time WORKLOAD PEER [cpu|cuda]   seconds for the sweep, printed last
 
 It needs numpy, jax, torch, `cargo build --release`, and MNIST's gzipped IDX files in $SGDEM_DATA/mnist.
-$PEERS_IMAGES names another folder there, and $ROUNDS the number of rounds, of which the best counts.
+$ROUNDS is the number of rounds, of which the best counts; by default 3.
 A peer's time leaves out imports, loading and compilation; sgdem is timed as a whole process.
 The cuda paths have not been run.
 """
@@ -26,9 +26,10 @@ from workloads import WORKLOADS, Workload, write
 
 PROGRAM = Path(__file__).parent.parent / "target/release/sgdem"
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
-# As people usually write a sweep, and tuned by hand to share a seed's batches.
-USUAL, TUNED = ["jax-map", "jax-vmap", "torch-loop"], ["jax-seeds", "torch-batched"]
-ON_CPU, ON_GPU = ["logistic", "small", "wide", "resnet20"], ["small", "paper", "resnet20-long"]
+# As people usually write a sweep, and tuned by hand for this kind of sweep.
+USUAL, TUNED = ["jax-map", "jax-vmap", "torch-loop"], ["jax-phases", "jax-seeds", "torch-batched"]
+ON_CPU = ["logistic", "small", "wide", "small-dense", "wide-dense", "resnet20"]
+ON_GPU = ["small", "paper", "resnet20-long"]
 
 
 def run_peer(w: Workload, peer: str, device: str) -> tuple[float, float]:
@@ -80,7 +81,8 @@ def compare(names: list[str], device: str) -> None:
         ((whole, gap, training), (apart, _, _)), (seconds, their_gaps) = np.min(ours, 0), np.min(theirs, 0).T
         usual, best = np.nanmin(seconds[: len(USUAL)]), np.nanmin(seconds)
         times.append([f"`{name}`", *(f"{own:.2f} s" if own > 0 else "" for own in (whole, training, apart, *seconds))])
-        gains.append([f"`{name}`", *(f"{own:.2f}×" for own in (usual / whole, best / whole, apart / whole, best / apart))])
+        ratios = (usual / whole, best / whole, apart / whole, best / apart)
+        gains.append([f"`{name}`", *(f"{ratio:.2f}×" for ratio in ratios)])
         gaps.append([f"`{name}`", *("" if np.isnan(own) else f"{own:.3f}" for own in (gap, *their_gaps))])
     print_table(["Time", "sgdem", "of which training", "sgdem without trees", *peers], times)
     print_table(["Gain", "Over the usual peers", "Over all peers", "of which trees", "and kernels"], gains)

@@ -141,7 +141,8 @@ class Stack:
         return total / len(y)
 
 
-def in_stacks(w: Workload, seeds: int, runs: int, data: list[Tensor]) -> tuple[float, float]:
+def in_stacks(w: Workload, size: tuple[int, int], data: list[Tensor]) -> tuple[float, float]:
+    seeds, runs = size
     settings = sorted(itertools.product(w.momenta, w.switches), key=lambda run: -run[1])
     start, gaps = time.perf_counter(), []
     for seed, first in itertools.product(range(0, w.seeds, seeds), range(0, len(settings), runs)):
@@ -159,8 +160,8 @@ def batched(w: Workload, device: str) -> tuple[float, float]:
     data[::2] = [functional.pad(x, (0, 1), value=1) for x in data[::2]]  # The first layer's bias is one more weight.
     sizes = [(seeds, each) for seeds in (1, 2, 5, 10, w.seeds) if w.seeds % seeds == 0] + [(1, 1)] * (w.hidden > 100)
     trial, few = dataclasses.replace(w, steps=50), [own[:BATCH] for own in data]
-    best = min(sizes * 2, key=lambda size: in_stacks(trial, *size, few)[0])
-    return in_stacks(w, *best, data)
+    best = min(sizes * 2, key=lambda size: in_stacks(trial, size, few)[0])
+    return in_stacks(w, best, data)
 
 
 def stacked_resnets(w: Workload, device: str) -> tuple[float, float]:

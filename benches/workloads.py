@@ -21,6 +21,8 @@ class Workload:
     steps: int
     momenta: tuple[float, ...]
     seeds: int
+    # Added to every pixel. MNIST has many zeros, which sgdem passes over, and this leaves it none.
+    offset: float = 0
 
     @property
     def switches(self) -> list[int]:
@@ -38,6 +40,8 @@ WORKLOADS = {
     "logistic": Workload("linear", 0, 1, 500, 500, 1000, (0.5, 0.9), 50),
     "small": Workload("mlp", 32, 2, 500, 2000, 1500, (0.5, 0.9, 0.95), 8),
     "wide": Workload("mlp", 1000, 1, 1000, 500, 500, (0.9,), 2),
+    "small-dense": Workload("mlp", 32, 2, 500, 2000, 1500, (0.5, 0.9, 0.95), 8, -0.13),
+    "wide-dense": Workload("mlp", 1000, 1, 1000, 500, 500, (0.9,), 2, -0.13),
     "resnet20": Workload("resnet20", 0, 1, 100, 100, 60, (0.9,), 1),
     # These two are for a GPU.
     "paper": Workload("mlp", 1000, 1, 15000, 2724, 14000, (0.5, 0.9, 0.99), 10),
@@ -51,7 +55,7 @@ def load(w: Workload) -> tuple[np.ndarray, ...]:
     if w.kind == "resnet20":
         x, y = np.random.default_rng(0).random((n, 32, 32, 3), np.float32), np.arange(n) % 10
         return x[: w.train], y[: w.train], x[w.train :], y[w.train :]
-    folder = Path(os.environ["SGDEM_DATA"]) / os.environ.get("PEERS_IMAGES", "mnist")
+    folder = Path(os.environ["SGDEM_DATA"]) / "mnist"
 
     def read(name: str, skip: int) -> np.ndarray:
         return np.frombuffer(gzip.decompress((folder / name).read_bytes()), np.uint8, offset=skip)
@@ -62,7 +66,7 @@ def load(w: Workload) -> tuple[np.ndarray, ...]:
         keep = (y == 2) | (y == 9)
         x, y = x[keep], (y[keep] == 9).astype(np.int64)
     side = 28 // w.pool
-    x = (x[:n].reshape(n, side, w.pool, side, w.pool).mean((2, 4)).reshape(n, -1) / 255).astype(np.float32)
+    x = (x[:n].reshape(n, side, w.pool, side, w.pool).mean((2, 4)).reshape(n, -1) / 255 + w.offset).astype(np.float32)
     return x[: w.train], y[: w.train], x[w.train :], y[w.train : n]
 
 

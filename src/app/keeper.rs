@@ -10,7 +10,7 @@ use web_time::Instant;
 use super::cache::Cache;
 use super::platform::Platform;
 use super::rescue::{Rescue, finished};
-use super::worker::{Preview, Resuming, TRAIN_ALIKE};
+use super::worker::{Preview, Resuming, trains_alike};
 use crate::experiment::Experiment;
 use crate::results::{Kept, Results};
 use crate::sweep::{Event, Underway};
@@ -96,7 +96,7 @@ impl Keeper {
 
     /// The kept sweeps whose runs this version can go on from.
     pub fn usable(&self) -> impl Iterator<Item = &Label> {
-        self.labels.iter().filter(|label| TRAIN_ALIKE.contains(&&*label.version))
+        self.labels.iter().filter(|label| trains_alike(&label.version, label.device_id.as_deref()))
     }
 
     pub fn trouble(&self) -> Option<String> {

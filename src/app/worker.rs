@@ -18,8 +18,11 @@ use crate::fetch;
 use crate::results::Results;
 use crate::sweep::{Breathe, Event, Facts, Hand, Known, Options, Outline, Plan, Underway};
 
-/// The versions whose runs have the same bits as this one's. A change to any sum empties it of the earlier ones.
-pub(super) const TRAIN_ALIKE: [&str; 4] = ["0.2.0", "0.3.0", "0.4.0", env!("CARGO_PKG_VERSION")];
+/// Whether a version's runs on a device have the same bits as this one's. A change to any sum there empties its list.
+pub(super) fn trains_alike(version: &str, device_id: Option<&str>) -> bool {
+    const ON_THE_CPU: [&str; 4] = ["0.2.0", "0.3.0", "0.4.0", "0.5.0"];
+    version == env!("CARGO_PKG_VERSION") || (device_id == Some("cpu") && ON_THE_CPU.contains(&version))
+}
 
 /// A browser's checkpoints cross from its workers as text, so larger ones would hold up the page.
 const MOST_WEB_CHECKPOINT: usize = 5_000_000;
@@ -139,7 +142,7 @@ impl Preview {
     pub(super) fn would_repeat(&self, stored: &Results) -> bool {
         // After the comma is the number of threads, which changes nothing.
         let [ours, theirs] = [&self.device, &stored.device].map(|device| (&device.id, device.name.split(',').next()));
-        let is_ours = stored.stored.as_ref().is_some_and(|stored| TRAIN_ALIKE.contains(&&*stored.version));
+        let is_ours = stored.stored.as_ref().is_some_and(|stored| trains_alike(&stored.version, Some(&self.device.id)));
         // The hash covers the data and every setting, so it also tells if experiment.toml has been edited.
         ours == theirs
             && is_ours
@@ -248,7 +251,7 @@ impl Worker {
                     checkpoint_every: resuming
                         .every
                         .filter(|_| is_small || !cfg!(target_arch = "wasm32"))
-                        .map(|every| every * plan.checkpoint_stretch()),
+                        .map(|every| every * plan.checkpoint_stretch(&device)),
                     breathe,
                     hand: *hand,
                     ..Options::default()

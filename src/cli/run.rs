@@ -24,10 +24,11 @@ pub(super) fn run(options: &RunOptions) -> Result<()> {
     let Loaded { link: Link { experiment, .. }, name } = target.source.load()?;
     let library = data::complete(target.source.folder.library(), &experiment)?;
     let mut plan = data::reading(|| Plan::new(&experiment, Some(&library)))?;
-    let every = every.unwrap_or(USUAL_CHECKPOINT_INTERVAL * plan.checkpoint_stretch());
+
     figure::check(&plan.outline)?;
     plan.outline.experiment = library.locate(&experiment);
     let device = pollster::block_on(Device::open(&target.device, target.threads))?;
+    let every = every.unwrap_or(USUAL_CHECKPOINT_INTERVAL * plan.checkpoint_stretch(&device));
 
     let numbered = (1..)
         .map(|number| Path::new("results").join(if number == 1 { name.clone() } else { format!("{name}-{number}") }));

@@ -17,7 +17,7 @@ mod underway;
 
 use std::ops::ControlFlow;
 use std::pin::Pin;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use web_time::Instant;
@@ -32,8 +32,8 @@ use self::queue::Queue;
 use self::resume::Origins;
 pub use self::survey::Surveyed;
 pub use self::underway::{Checkpoint, Underway};
-use crate::backend::Device;
 use crate::backend::cpu::Cpu;
+use crate::backend::{Device, Setup};
 use crate::error::{Error, Result};
 
 /// Called between pieces of work, on every thread. Training waits for what it returns, which is how it pauses.
@@ -60,10 +60,14 @@ pub struct Options<'a> {
 }
 
 impl Plan {
-    /// How many times as seldom as usual its checkpoints should come, so that they write about a megabyte a second.
-    pub fn checkpoint_stretch(&self) -> u32 {
-        let bytes = self.setups.iter().map(|setup| 8 * setup.copies() as u64 * setup.model.values() as u64);
-        (bytes.max().unwrap_or(0) / 10_000_000).max(1) as u32
+    /// How many times as seldom as usual its checkpoints should come. A thread then writes about a megabyte a second, and
+    /// a GPU, which has many runs under way, about ten.
+    pub fn checkpoint_stretch(&self, device: &Device) -> u32 {
+        let stretch = |setup: &Arc<Setup>| {
+            let (state, on_gpu) = (8 * setup.model.values(), device.gpu.as_ref().and_then(|gpu| gpu.room(setup).ok()));
+            (state * setup.copies() / 10_000_000).max(state * on_gpu.map_or(0, |room| room.states) / 100_000_000)
+        };
+        self.setups.iter().map(stretch).fold(1, usize::max) as u32
     }
 
     /// Trains every run, and tells `sink` as it goes. The sweep stops soon after `sink` breaks.
@@ -85,7 +89,7 @@ impl Plan {
         let started = Instant::now();
         let mut notes: Vec<String> = device.note.iter().cloned().collect();
         let mut gpu = device.gpu.as_ref();
-        if let Some(Err(error)) = gpu.map(|gpu| self.setups.iter().try_for_each(|setup| gpu.check_room(setup))) {
+        if let Some(Err(error)) = gpu.map(|gpu| self.setups.iter().try_for_each(|setup| gpu.room(setup).map(drop))) {
             if !device.is_auto {
                 return Err(Error::Input(format!("{error}; choose the device `cpu`")));
             }

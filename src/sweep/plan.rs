@@ -172,7 +172,7 @@ impl Plan {
     }
 
     /// All that the first run starts from.
-    pub(crate) fn first_run(&self) -> (&Setup, Context, State, &Schedule) {
+    pub(crate) fn first_run(&self) -> (&Arc<Setup>, Context, State, &Schedule) {
         let (context, state) = self.sow(&self.families[0], 0);
         (&self.setups[0], context, state, &self.schedules[0])
     }

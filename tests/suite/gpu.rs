@@ -131,6 +131,17 @@ fn what_does_not_fit_is_refused_by_name() {
 }
 
 #[test]
+fn a_gpu_full_of_large_runs_is_saved_less_often() {
+    let stretches = |keys: &str| {
+        let plan = sgdem::sweep::Plan::new(&experiment(keys), None).unwrap();
+        backends().map(|(_, device)| plan.checkpoint_stretch(&device))
+    };
+    // 128 MiB hold the weights of 42 such runs, and with their velocities those are 268 MB.
+    assert_eq!(stretches("data.image_size=28; model.hidden=[1000]; sweep.seeds=100"), [1, 2]);
+    assert_eq!(stretches("model.hidden=[32]; sweep.seeds=100"), [1, 1]);
+}
+
+#[test]
 fn auto_never_takes_a_software_gpu() {
     let device = pollster::block_on(Device::open(&DeviceChoice::Auto, None)).unwrap();
     let used = sgdem::run(&experiment("train.steps=0"), &device).unwrap().device;

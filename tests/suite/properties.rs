@@ -106,30 +106,43 @@ fn wide_layers_follow_the_plain_version() {
     follow_the_plain_version(25, (wide_shapes(), options));
 }
 
+#[test]
+fn columns_of_zeros_follow_the_plain_version() {
+    let backends = backends();
+    let sizes =
+        (select(&[5, 16, 47, 130][..]), select(&[8, 20, 40][..]), select(&[0.5, 0.9, 0.99f32][..]), any::<bool>());
+    check(30, (sizes, options()), |((inputs, hidden, blank, bias), options)| {
+        let sparse: Vec<f32> =
+            pattern(200 * inputs, 3).into_iter().map(|x| if x.abs() < blank { 0.0 } else { x }).collect();
+        let problem = Problem::new(&sparse, &(0..200).map(|row| row % 3).collect::<Vec<_>>(), 100);
+        let keys =
+            format!("model.hidden=[{hidden}]; model.bias={bias}; model.activation=tanh; {options}; data.scale=none");
+        assert_follows_the_plain_version(&problem.with(&keys), &backends);
+    });
+}
+
 fn follow_the_plain_version(cases: u32, strategy: impl Strategy<Value = (Shape, String)>) {
     let backends = backends();
     check(cases, strategy, |(shape, options)| {
-        let problem = shape.problem();
-        let experiment = problem.with(&options);
-        let reference = Reference::new(&experiment);
-        let expected = reference.train();
-        for (backend, device) in &backends {
-            let (results, weights) = train(&experiment, device);
-            for (name, found, expected) in reference.beside(&weights[0], &expected) {
-                assert_close(found, expected, 1e-4, &format!("{backend} {name}"));
-            }
-            let sets = [
-                (Set::Train, Metric::TrainLoss),
-                (Set::Test, Metric::TestLoss),
-                (Set::Validation, Metric::ValidationLoss),
-            ];
-            for (set, metric) in sets {
-                let expected =
-                    (!reference.set(set).is_empty()).then(|| reference.loss(&expected, reference.set(set)).0);
-                assert_close(results.value(0, metric).as_slice(), expected.as_slice(), 1e-4, metric.word());
-            }
-        }
+        assert_follows_the_plain_version(&shape.problem().with(&options), &backends)
     });
+}
+
+fn assert_follows_the_plain_version(experiment: &Experiment, backends: &[(&str, sgdem::backend::Device)]) {
+    let reference = Reference::new(experiment);
+    let expected = reference.train();
+    for (backend, device) in backends {
+        let (results, weights) = train(experiment, device);
+        for (name, found, expected) in reference.beside(&weights[0], &expected) {
+            assert_close(found, expected, 1e-4, &format!("{backend} {name}"));
+        }
+        let sets =
+            [(Set::Train, Metric::TrainLoss), (Set::Test, Metric::TestLoss), (Set::Validation, Metric::ValidationLoss)];
+        for (set, metric) in sets {
+            let expected = (!reference.set(set).is_empty()).then(|| reference.loss(&expected, reference.set(set)).0);
+            assert_close(results.value(0, metric).as_slice(), expected.as_slice(), 1e-4, metric.word());
+        }
+    }
 }
 
 #[test]

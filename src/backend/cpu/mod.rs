@@ -63,9 +63,33 @@ impl Cpu {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::backend::Device;
+    use crate::backend::{Course, Device, Slot, State, Trainer};
     use crate::experiment::Preset;
     use crate::results::Metric;
+    use crate::sweep::Plan;
+
+    /// Some pixels are seldom lit, and some units die, so nothing holds up their velocities and their weights.
+    #[test]
+    fn nothing_decays_into_the_slow_denormal_numbers() {
+        for keys in [["train.momentum=0.5", "train.weight_decay=0"], ["train.momentum=0", "train.weight_decay=5"]] {
+            let mut experiment = Preset::named("quickstart").unwrap().experiment();
+            let common = ["train.momentum_steps=1500", "train.step_size=0.1", "train.batch_size=1"];
+            keys.iter().chain(&common).for_each(|assignment| experiment.apply(assignment).unwrap());
+            let plan = Plan::new(&experiment, None).unwrap();
+            let ((_, context, start, schedule), slot) = (plan.first_run(), Slot { index: 0, context: 0 });
+            let (mut trainer, mut least) = (Cpu::new(Some(1)).trainer(plan.first_run().0), f32::MAX);
+            trainer.load(slot, &start);
+            trainer.set_contexts(&[context.into()]);
+            for step in 0..1000 {
+                let course = Course { slot, schedule, end: 1500, leaves_velocity: false };
+                assert_eq!(pollster::block_on(trainer.advance(&[course], step, step + 1)).unwrap().diverged_at, [None]);
+                let State { weights, velocity, .. } = pollster::block_on(trainer.read(slot, step + 1, true)).unwrap();
+                least =
+                    weights.iter().chain(&velocity).filter(|x| **x != 0.0).fold(least, |least, x| least.min(x.abs()));
+            }
+            assert!((1e-33..1e-29).contains(&least), "{keys:?}: {least:e}");
+        }
+    }
 
     /// The other tests see only the widest instruction set, and each has tiles of its own.
     #[test]

@@ -54,6 +54,10 @@ impl<S: Simd> Ending<S> for Update<'_, S> {
         if rates.momentum != 0.0 {
             for_tile!(moves, place, |v, at| *v = load(simd, &self.velocity[at]).mul_add(rates.momentum, *v));
         }
+        if weight_decay != 0.0 {
+            // Otherwise a weight with no gradient would decay until it is denormal.
+            for_tile!(moves, place, |v, _at| *v = flushed(*v));
+        }
         if keeps_velocity {
             for_tile!(moves, place, |v, at| store(flushed(*v), &mut self.velocity[at]));
         }

@@ -266,7 +266,7 @@ impl Layout {
 
     /// The most loop iterations that any one invocation makes, give or take a few hundred.
     pub fn longest_loops(&self) -> u32 {
-        let layers = self.layers.iter().map(|layer| (3 * layer.input_blocks / 2).max(3 * layer.output_blocks));
+        let layers = self.layers.iter().map(|layer| layer.input_blocks.max(3 * layer.output_blocks));
         let of_stages = self.stages.as_ref().map_or(0, Stages::longest_loops);
         layers.fold(self.shape.row_room.max(of_stages as u32), u32::max)
     }

@@ -26,7 +26,7 @@ use self::layout::{Layout, MOST_TICKS};
 pub use self::timer::KernelTime;
 use self::timer::Timer;
 use self::trainer::GpuTrainer;
-use super::{DeviceInfo, DeviceKind, Setup};
+use super::{DeviceInfo, DeviceKind, Room, Setup};
 use crate::error::{Error, Result, require};
 
 /// The alignment that dynamic offsets may always have.
@@ -177,8 +177,9 @@ impl Gpu {
         self.counts.get()
     }
 
-    pub fn check_room(&self, setup: &Setup) -> Result<()> {
-        self.layout(setup).map(drop)
+    /// Fails if there is none for even one run.
+    pub fn room(&self, setup: &Setup) -> Result<Room> {
+        Ok(self.layout(setup)?.room)
     }
 
     pub fn trainer(&self, setup: &Arc<Setup>) -> Result<GpuTrainer<'_>> {
