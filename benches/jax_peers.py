@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from workloads import BATCH, STEP_SIZE, Workload, load
 
 # An array, or a nest of them.
@@ -18,6 +19,13 @@ def loss(params: Array, x: Array, y: Array) -> Array:
     if z.shape[1] == 1:
         return jnp.mean(jax.nn.softplus(z[:, 0]) - y * z[:, 0])
     return -jnp.mean(jax.nn.log_softmax(z)[jnp.arange(len(y)), y])
+
+
+def mean_loss(params: Array, x: Array, y: Array) -> Array:
+    """A large set goes in parts, since all runs' values at once would not fit a card."""
+    if len(y) <= 2000:
+        return loss(params, x, y)
+    return jax.lax.map(lambda row: loss(params, row[0][None], row[1][None]), (x, y), batch_size=1000).mean()
 
 
 def gap_of_run(w: Workload, way: str, data: Array, seed: Array, mu: Array, switch: Array) -> Array:
@@ -44,7 +52,7 @@ def gap_of_run(w: Workload, way: str, data: Array, seed: Array, mu: Array, switc
         params = jax.lax.fori_loop(switch, w.steps, plain_step, params)
     else:
         (params, _), _ = jax.lax.scan(step, start, (jnp.arange(w.steps), rows))
-    return loss(params, x_test, y_test) - loss(params, x, y)
+    return mean_loss(params, x_test, y_test) - mean_loss(params, x, y)
 
 
 def sweep(w: Workload, way: str, device: str) -> tuple[float, float]:
@@ -70,5 +78,5 @@ def sweep(w: Workload, way: str, device: str) -> tuple[float, float]:
     runs, data = tuple(jnp.array(column) for column in zip(*w.runs, strict=True)), [jnp.asarray(a) for a in load(w)]
     compiled = jax.jit(gaps).lower(runs, data).compile()
     start = time.perf_counter()
-    gap = float(compiled(runs, data).mean())
+    gap = float(np.asarray(compiled(runs, data)).mean())
     return time.perf_counter() - start, gap

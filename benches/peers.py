@@ -46,7 +46,11 @@ def run_peer(w: Workload, peer: str, device: str) -> tuple[float, float]:
 def time_peer(name: str, peer: str, device: str) -> tuple[float, float]:
     if peer.startswith("jax-") and WORKLOADS[name].kind == "resnet20":
         return np.nan, np.nan
-    printed = subprocess.check_output([sys.executable, __file__, "time", name, peer, device], text=True).split()
+    command = [sys.executable, __file__, "time", name, peer, device]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout.split()
+    if not printed:
+        print(f"{peer} failed on `{name}`, and is left out.")
+        return np.nan, np.nan
     return float(printed[-1]), float(printed[-3].rstrip(","))
 
 
@@ -69,7 +73,12 @@ def compare(names: list[str], device: str) -> None:
     """In each round all take turns. The mean gaps show that they did the same work, on different random draws."""
     if device == "cpu":
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    where, peers = ["--device", "cpu", "--threads", "1"] if device == "cpu" else ["--device", "gpu"], USUAL + TUNED
+    # The best GPU comes first, and the CPU last.
+    own = subprocess.check_output([PROGRAM, "devices"], text=True).splitlines()[-1 if device == "cpu" else 0].split()
+    if device == "cuda" and own[1] != "GPU":
+        sys.exit("sgdem finds no hardware GPU; it needs the card's Vulkan driver")
+    print("sgdem runs on", *own, "\n")
+    where, peers = ["--device", own[0], "--threads", "1"], USUAL + TUNED
     times, gains, gaps = [], [], []
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
@@ -80,10 +89,10 @@ def compare(names: list[str], device: str) -> None:
                 theirs.append([time_peer(name, peer, device) for peer in peers])
         ((whole, gap, training), (apart, _, _)), (seconds, their_gaps) = np.min(ours, 0), np.min(theirs, 0).T
         usual, best = np.nanmin(seconds[: len(USUAL)]), np.nanmin(seconds)
-        times.append([f"`{name}`", *(f"{own:.2f} s" if own > 0 else "" for own in (whole, training, apart, *seconds))])
+        times.append([f"`{name}`", *(f"{one:.2f} s" if one > 0 else "" for one in (whole, training, apart, *seconds))])
         ratios = (usual / whole, best / whole, apart / whole, best / apart)
         gains.append([f"`{name}`", *(f"{ratio:.2f}×" for ratio in ratios)])
-        gaps.append([f"`{name}`", *("" if np.isnan(own) else f"{own:.3f}" for own in (gap, *their_gaps))])
+        gaps.append([f"`{name}`", *("" if np.isnan(one) else f"{one:.3f}" for one in (gap, *their_gaps))])
     print_table(["Time", "sgdem", "of which training", "sgdem without trees", *peers], times)
     print_table(["Gain", "Over the usual peers", "Over all peers", "of which trees", "and kernels"], gains)
     print_table(["Mean gap", "sgdem", *peers], gaps)

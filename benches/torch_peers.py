@@ -1,4 +1,4 @@
-"""The sweeps in PyTorch: as a plain loop, and batched by hand. On CUDA a batched step is replayed from a graph."""
+"""The sweeps in PyTorch: as a plain loop, and batched by hand. On CUDA every step is replayed from a graph."""
 
 import copy
 import dataclasses
@@ -34,32 +34,6 @@ def loss(logits: Tensor, y: Tensor) -> Tensor:
     return functional.cross_entropy(logits, y)
 
 
-def loop(w: Workload, device: str) -> tuple[float, float]:
-    """One run at a time with torch.optim.SGD. Times eleven runs and scales to the sweep."""
-    x, y, x_test, y_test = tensors(w, device)
-
-    def gap_of_run(steps: int, switch: int) -> float:
-        if w.kind == "resnet20":
-            model = resnet(w.kind, 3, 10).to(device, memory_format=torch.channels_last)
-        else:
-            layers = [m for s in w.widths(x.shape[1]) for m in (nn.Linear(*s), nn.ReLU())]
-            model = nn.Sequential(*layers[:-1]).to(device)
-        optimizer = torch.optim.SGD(model.parameters(), lr=STEP_SIZE, momentum=w.momenta[-1])
-        for t, rows in enumerate(torch.randint(len(x), (steps, BATCH), device=device)):
-            if t == switch:
-                optimizer.param_groups[0]["momentum"] = 0
-            optimizer.zero_grad()
-            loss(model(x[rows]), y[rows]).backward()
-            optimizer.step()
-        with torch.no_grad():
-            return float(loss(model.eval()(x_test), y_test) - loss(model(x), y))
-
-    gap_of_run(2, 1)  # The first run triggers slow imports, and the choice of kernels.
-    start = time.perf_counter()
-    gaps = [gap_of_run(w.steps, switch) for switch in w.switches]
-    return (time.perf_counter() - start) * len(w.runs) / len(gaps), float(np.mean(gaps))
-
-
 def repeat(step: Callable[[], None], times: int, device: str) -> float:
     """Takes so many steps. Returns the seconds spent on making a graph, which count as compilation."""
     if device == "cpu" or times <= 3:
@@ -78,6 +52,41 @@ def repeat(step: Callable[[], None], times: int, device: str) -> float:
     for _ in range(times - 3):
         graph.replay()
     return spent
+
+
+def loop(w: Workload, device: str) -> tuple[float, float]:
+    """One run at a time with torch.optim.SGD. Times eleven runs and scales to the sweep."""
+    x, y, x_test, y_test = tensors(w, device)
+
+    def run(steps: int, mu: float, switch: int) -> tuple[float, float]:
+        start = time.perf_counter()
+        if w.kind == "resnet20":
+            model = resnet(w.kind, 3, 10).to(device, memory_format=torch.channels_last)
+        else:
+            layers = [m for s in w.widths(x.shape[1]) for m in (nn.Linear(*s), nn.ReLU())]
+            for layer in layers[::2]:
+                nn.init.xavier_uniform_(layer.weight)
+                nn.init.zeros_(layer.bias)
+            model = nn.Sequential(*layers[:-1]).to(device)
+        optimizer = torch.optim.SGD(model.parameters(), lr=STEP_SIZE, momentum=mu)
+
+        def step() -> None:
+            rows = torch.randint(len(x), (BATCH,), device=device)
+            optimizer.zero_grad()
+            loss(model(x[rows]), y[rows]).backward()
+            optimizer.step()
+
+        start += repeat(step, switch, device)
+        optimizer.param_groups[0]["momentum"] = 0
+        start += repeat(step, steps - switch, device)
+        with torch.no_grad():
+            gap = float(loss(model.eval()(x_test), y_test) - loss(model(x), y))
+        return time.perf_counter() - start, gap
+
+    run(2, 0.5, 1)  # The first run triggers slow imports, and the choice of kernels.
+    runs = [run(w.steps, mu, switch) for mu, switch in zip(itertools.cycle(w.momenta), w.switches)]
+    seconds, gap = np.mean(runs, axis=0)
+    return seconds * len(w.runs), gap
 
 
 class Stack:
@@ -190,7 +199,12 @@ def stacked_resnets(w: Workload, device: str) -> tuple[float, float]:
     def mean_loss(x: Tensor, y: Tensor) -> float:
         return float(sum(map(total_loss, x.split(50), y.split(50)))) * 50 / len(x) / len(w.runs)
 
-    total_loss(x[:BATCH], y[:BATCH]).backward()
+    # The first pass of each kind chooses its kernels.
+    torch.autograd.grad(total_loss(x[:BATCH], y[:BATCH]), own)
+    with torch.no_grad():
+        model.eval()
+        mean_loss(x[:50], y[:50])
+    model.train()
     start = time.perf_counter()
     for t, end in itertools.pairwise(w.switches):
         momenta.copy_(torch.tensor([mu * (switch >= end) for _, mu, switch in w.runs]))

@@ -29,13 +29,21 @@ pub(super) struct BenchOptions {
     json: bool,
 }
 
-const MOST_SECONDS: f64 = 60.0;
-const LEGEND: &str = "A run-step is one step of one run, with momentum and a batch of 10. Bytes are counted, not measured, and a model \
-    that stays in a cache can pass the memory's peak.";
+/// Less would time the start of a sweep.
+const SECONDS: std::ops::RangeInclusive<f64> = 0.1..=60.0;
+const LEGEND: &str = "\
+A run-step is one step of one run, with momentum and a batch of 10. GFLOP/s include the zeros that the CPU passes over.
+Bytes are counted, not measured. The floor is reading and writing the weights and the velocity at each step.
+A model that stays in a cache can go under the floor, and over the memory's peak.";
 
 pub(super) fn bench(options: &BenchOptions) -> Result<()> {
     let BenchOptions { threads, seconds, json, .. } = *options;
-    require!(seconds > 0.0 && seconds <= MOST_SECONDS, "`--seconds` must be above 0, and {MOST_SECONDS} at most");
+    require!(SECONDS.contains(&seconds), "`--seconds` must be from {} to {}", SECONDS.start(), SECONDS.end());
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    require!(
+        threads.is_none_or(|threads| (1..=cores).contains(&threads)),
+        "`--threads` must be from 1 to {cores}, since threads that share a core cannot be timed"
+    );
     let chosen: Vec<_> = WORKLOADS.iter().filter(|own| options.workload.iter().any(|name| name == own.name)).collect();
     let open = |choice: &DeviceChoice| pollster::block_on(Device::open(choice, threads));
     // Bad options show here, before anything is printed.

@@ -29,7 +29,9 @@ impl Plan {
             let states = 4 * (2 + u64::from(setup.averaged)) * setup.copies() as u64 * setup.model.values() as u64;
             let widths: usize = setup.model.layers().iter().map(|layer| layer.inputs + layer.outputs).sum();
             let trunk = setup.model.trunk.as_ref().map_or(0, Trunk::scratch_values);
-            let batches = threads.map_or(0, |_| setup.batch_size as u64 * (2 * widths as u64 + trunk));
+            // Two batches, each with lists of its live columns that may be half as large.
+            let inputs = setup.model.layers()[0].inputs;
+            let batches = threads.map_or(0, |_| setup.batch_size as u64 * ((2 * widths + inputs) as u64 + trunk));
             4 * (states + batches) + 8 * setup.split_entries as u64
         };
         // More threads than one are not worth the last of the memory, which other programs need too.

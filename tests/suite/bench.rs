@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 fn every_device_is_checked_and_its_figures_agree_with_each_other() {
-    let printed = Terminal::new().expect(0, "bench --json --workload logistic --seconds 0.05 --threads 2").0;
+    let printed = Terminal::new().expect(0, "bench --json --workload logistic --seconds 0.1").0;
     let report: Value = serde_json::from_str(&printed).unwrap();
     let devices = report["devices"].as_array().unwrap();
     assert!(devices[0]["id"] == "gpu:0" && devices[devices.len() - 1]["id"] == "cpu");
@@ -34,15 +34,16 @@ fn every_device_is_checked_and_its_figures_agree_with_each_other() {
 #[test]
 fn the_text_names_the_device_and_bad_options_are_refused() {
     let terminal = Terminal::new();
-    let printed = terminal.expect(0, "bench --device cpu --threads 1 --workload small --seconds 0.05").0;
+    let printed = terminal.expect(0, "bench --device cpu --threads 1 --workload small --seconds 0.1").0;
     for words in ["cpu is the CPU", "1 thread", "right", "run-steps/s", "whole sweep", "264"] {
         assert!(printed.contains(words) && !printed.contains("gpu:0"), "{printed}");
     }
     for (option, named) in [
-        ("--seconds 0", "`--seconds`"),
+        ("--seconds 0.01", "`--seconds`"),
         ("--seconds nan", "`--seconds`"),
         ("--seconds 61", "`--seconds`"),
         ("--threads 0", "`--threads`"),
+        ("--threads 1024", "share a core"),
         ("--workload huge", "resnet20"),
         ("--device gpu:99", "no device is called"),
     ] {

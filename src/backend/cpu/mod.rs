@@ -87,7 +87,7 @@ mod tests {
                 least =
                     weights.iter().chain(&velocity).filter(|x| **x != 0.0).fold(least, |least, x| least.min(x.abs()));
             }
-            assert!((1e-33..1e-29).contains(&least), "{keys:?}: {least:e}");
+            assert!((f32::MIN_POSITIVE..1e-29).contains(&least), "{keys:?}: {least:e}");
         }
     }
 

@@ -104,7 +104,7 @@ pub(crate) struct Gpu {
     uniforms: wgpu::BindGroupLayout,
     /// By [`Kernel`], each with the layout of its group 1.
     pipelines: Vec<OnceCell<(wgpu::ComputePipeline, wgpu::BindGroupLayout)>>,
-    /// 0, 1, 2…, a dynamic offset apart.
+    /// From 0 up to the most ticks, a dynamic offset apart.
     numbers: wgpu::Buffer,
     most_buffer_bytes: u64,
     timer: RefCell<Option<Timer>>,
@@ -142,7 +142,7 @@ impl Gpu {
         let uniform = |dynamic| (wgpu::BufferBindingType::Uniform, dynamic);
         let uniforms = bind_group_layout(&device, [false, false, true, true].map(uniform).into_iter());
         let pipelines = SHADERS.iter().map(|_| OnceCell::new()).collect();
-        let numbers = create_buffer(&device, (MOST_TICKS * NUMBER_BYTES).into(), wgpu::BufferUsages::UNIFORM);
+        let numbers = create_buffer(&device, ((MOST_TICKS + 1) * NUMBER_BYTES).into(), wgpu::BufferUsages::UNIFORM);
         let gpu = Self {
             timer: RefCell::default(),
             info,
@@ -156,7 +156,7 @@ impl Gpu {
             fault,
             counts: Cell::default(),
         };
-        let numbers: Vec<u32> = (0..MOST_TICKS).flat_map(|number| [number; NUMBER_BYTES as usize / 4]).collect();
+        let numbers: Vec<u32> = (0..=MOST_TICKS).flat_map(|number| [number; NUMBER_BYTES as usize / 4]).collect();
         gpu.upload(&gpu.numbers, 0, &numbers);
         // Few sweeps have a trunk, so its kernels wait until one does.
         SHADERS

@@ -7,7 +7,9 @@ use super::layout::MOST_TICKS;
 
 const BUSY_SECONDS: f64 = 0.12;
 const MOST_SECONDS: f64 = 0.5;
-const SUBMISSIONS: f64 = 4.0;
+const SUBMISSIONS: u32 = 4;
+/// One call in so many is a single tick, which shows whether the wait has grown.
+const PROBE_EVERY: u64 = 16;
 
 /// The most ticks for a call, and for each of its submissions.
 #[derive(Clone, Copy)]
@@ -34,6 +36,7 @@ pub struct Pacer {
     /// The least time that a call has lately taken. It may be nearly all waiting: a readback takes a tenth of a
     /// second in some browsers, and longer while the GPU draws.
     shortest: f64,
+    calls: u64,
 }
 
 impl Pacer {
@@ -43,8 +46,9 @@ impl Pacer {
     }
 
     pub fn pace(&self, runs: u32) -> Pace {
-        let whole = |ticks: f64| (ticks as u32).clamp(1, MOST_TICKS);
-        Pace { ticks: whole(self.fitting(runs)), submitted: whole((self.fitting(runs) / SUBMISSIONS).round()) }
+        let most = if (self.calls + 1).is_multiple_of(PROBE_EVERY) { 1 } else { MOST_TICKS };
+        let ticks = (self.fitting(runs) as u32).clamp(1, most);
+        Pace { ticks, submitted: (ticks + SUBMISSIONS / 2).max(SUBMISSIONS) / SUBMISSIONS }
     }
 
     pub fn record(&mut self, runs: u32, ticks: u32, took: Duration) {
@@ -55,7 +59,7 @@ impl Pacer {
         let fitting = f64::from(ticks) * (target / took).min(4.0);
         // A call that was cut short for another reason is no sign of a slow GPU.
         self.ticks = if fitting < f64::from(ticks) { fitting } else { fitting.max(self.fitting(runs)) };
-        self.runs = runs.into();
+        (self.runs, self.calls) = (runs.into(), self.calls + 1);
     }
 }
 
@@ -81,5 +85,6 @@ mod tests {
         assert!((50.0..60.0).contains(&settled(&[100.0], 0.5)));
         assert!((50.0..60.0).contains(&settled(&[0.5, 100.0], 0.5)));
         assert_eq!(settled(&[0.5], 400.0), 400.0);
+        assert_eq!(settled(&[0.5], 0.005), 0.005 * f64::from(MOST_TICKS / SUBMISSIONS));
     }
 }

@@ -9,6 +9,9 @@ const ITEM_ROWS: u32 = 12;
 /// Weights times rows that one workgroup trains in about the time that a few dispatches take to start.
 const MOST_WHOLE_WORK: u64 = 400_000;
 
+/// The tiles that an invocation of `ahead` updates in turn. Past this, a dispatch with an invocation for each is better.
+const MOST_AHEAD_TILES: u32 = 64;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     /// A workgroup makes up to so many steps of a run in one dispatch.
@@ -27,8 +30,10 @@ impl Style {
             let is_small = 16 * tiles * u64::from(rows.next_multiple_of(ITEM_ROWS)) <= MOST_WHOLE_WORK;
             if is_small { MOST_LOOPS / loops_of_step(layers, head, rows) } else { 0 }
         };
+        let can_look_ahead =
+            rows <= ITEM_ROWS && !is_projected && layers[0].input_blocks <= MOST_AHEAD_TILES * layers[0].slices[0];
         match steps_from(0) {
-            0 if rows <= ITEM_ROWS && !is_projected && steps_from(1) > 0 && layers.len() > 1 => Self::Ahead,
+            0 if can_look_ahead && layers.len() > 1 && steps_from(1) > 0 => Self::Ahead,
             0 => Self::Layered,
             steps => Self::Whole { steps },
         }

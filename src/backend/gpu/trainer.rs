@@ -266,3 +266,43 @@ fn column_sums<const N: usize>(words: &[u32], run: usize, rows: u32) -> [f64; N]
     let own = &words.as_chunks::<N>().0[run * rows as usize..][..rows as usize];
     std::array::from_fn(|column| own.iter().map(|row| f64::from(f32::from_bits(row[column]))).sum())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::super::layout::MOST_TICKS;
+    use super::*;
+    use crate::backend::Device;
+    use crate::experiment::Preset;
+    use crate::sweep::Plan;
+
+    /// A software driver never comes near the pace of a card, so the pacer is told that it did.
+    #[test]
+    fn the_longest_call_has_the_bits_of_short_ones() {
+        let gpu = pollster::block_on(Device::open_limited_gpu(u64::MAX)).unwrap().gpu.unwrap();
+        for keys in [
+            ["model.hidden=[4]", "train.batch_size=2"],
+            ["model.hidden=[170]", "train.batch_size=2"],
+            ["model.hidden=[90]", "train.batch_size=13"],
+        ] {
+            let mut experiment = Preset::named("quickstart").unwrap().experiment();
+            keys.iter().chain(&["train.momentum_steps=500"]).for_each(|key| experiment.apply(key).unwrap());
+            let (plan, slot) = (Plan::new(&experiment, None).unwrap(), Slot { index: 0, context: 0 });
+            let train = async |limit: u32| {
+                let (setup, context, start, schedule) = plan.first_run();
+                let mut trainer = gpu.trainer(setup).unwrap();
+                trainer.load(slot, &start);
+                trainer.set_contexts(&[context.into()]);
+                for step in (0..MOST_TICKS).step_by(limit as usize) {
+                    trainer.step_pacer = Pacer::default();
+                    trainer.step_pacer.record(1, MOST_TICKS, Duration::from_micros(1));
+                    let course = Course { slot, schedule, end: MOST_TICKS, leaves_velocity: false };
+                    assert_eq!(trainer.advance(&[course], step, step + limit).await.unwrap().step, step + limit);
+                }
+                trainer.read(slot, MOST_TICKS, false).await.unwrap()
+            };
+            assert!(pollster::block_on(train(MOST_TICKS)) == pollster::block_on(train(64)), "{keys:?}");
+        }
+    }
+}
