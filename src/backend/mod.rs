@@ -52,6 +52,14 @@ impl Setup {
         self.data.features as u64 * if self.data.is_streamed() { 300 } else { 10 * u64::from(self.augments) }
     }
 
+    /// Those of a run's step: three products for each layer, but for the first, which passes nothing back.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn operations(&self) -> u64 {
+        let dense = || self.model.layers()[0].bias.end as u64;
+        let first = self.model.stages().first().map_or_else(dense, |stage| stage.multiplications());
+        2 * self.batch_size as u64 * (3 * self.model.multiplications() - first)
+    }
+
     fn counts_dead_units(&self, rows: Rows) -> bool {
         rows.set == Set::Train && self.model.relu_units() > 0
     }

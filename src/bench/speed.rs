@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::experiment;
-use crate::backend::{Device, DeviceKind, GpuCounts, KernelTime, Peak, Setup};
+use crate::backend::{Device, DeviceKind, GpuCounts, KernelTime, Peak};
 use crate::error::Result;
 use crate::sweep::{Event, Plan};
 
@@ -105,8 +105,8 @@ impl Workload {
             name: self.name,
             runs: seeds * each,
             run_steps_per_second: rate,
-            gflops: rate * operations(setup) / 1e9,
-            share_of_peak_gflops: rate * operations(setup) / peak.operations,
+            gflops: rate * setup.operations() as f64 / 1e9,
+            share_of_peak_gflops: rate * setup.operations() as f64 / peak.operations,
             floor_bytes_per_run_step: floor,
             bytes_per_run_step: bytes,
             gigabytes_per_second: rate * bytes / 1e9,
@@ -128,14 +128,6 @@ impl Workload {
         let kernels = pollster::block_on(device.time_kernels(run))?;
         Ok(Some(Sweep { name: self.name, runs: plan.outline.runs(), seconds, kernels }))
     }
-}
-
-/// Those of a run's step: three products for each layer, but for the first, which passes nothing back.
-fn operations(setup: &Setup) -> f64 {
-    let model = &setup.model;
-    let first =
-        model.stages().first().map_or_else(|| model.layers()[0].bias.end as u64, |stage| stage.multiplications());
-    (2 * setup.batch_size as u64 * (3 * model.multiplications() - first)) as f64
 }
 
 /// The start and the end of so many seconds, which come after the runs have forked and the device has found its pace.

@@ -94,3 +94,43 @@ impl Program<'_> {
         (if is_product { runs * rows * stage.multiplications() } else { 0 }, runs * blocks)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bytemuck::Zeroable;
+
+    use super::super::layout::Layout;
+    use super::*;
+    use crate::experiment::Preset;
+    use crate::sweep::Plan;
+
+    /// With `--nocapture` it prints the table in `docs/performance.md`.
+    #[test]
+    fn steps_are_counted_against_their_floors() {
+        const STEPS: u32 = 100;
+        // Trees, runs, and the most that there may be of dispatches a step and of bytes over the floor.
+        let workloads = [
+            ("small", "model.hidden=[32]", [8, 144], [0.05, 0.05]),
+            ("paper", "model.hidden=[1000]; data.image_size=28", [4, 72], [2.05, 1.05]),
+            ("resnet20", "model.kind=resnet20; data.image_size=32", [1, 6], [205.0, 35.0]),
+        ];
+        for (name, keys, [trees, runs], most) in workloads {
+            let mut experiment = Preset::named("quickstart").unwrap().experiment();
+            keys.split("; ").for_each(|key| experiment.apply(key).unwrap());
+            let plan = Plan::new(&experiment, None).unwrap();
+            let (setup, call) = (plan.first_run().0, Call { runs, trees, rows: 10, ..Call::zeroed() });
+            let layout = Layout::new(setup, 1 << 30).unwrap();
+            let program = Program { layout: &layout, call: Call { ring: layout.ring(call), ..call } };
+            let all = program.steps(0..STEPS);
+            let total = |of: fn(Cost) -> u64| all.iter().map(|one| of(program.cost(one, runs))).sum::<u64>() as f64;
+            let (run_steps, dispatches) = (f64::from(runs * STEPS), all.len() as f64 / f64::from(STEPS));
+            let (bytes, floor) = (total(|cost| cost.bytes) / run_steps, 16.0 * setup.model.parameters() as f64);
+            let operations = 2.0 * total(|cost| cost.multiplications) / run_steps;
+            let (over_floor, over_needed) = (bytes / floor, operations / setup.operations() as f64);
+            println!(
+                "{name}: {dispatches} dispatches, {bytes:.0} bytes ({over_floor:.2}), {operations} operations ({over_needed:.2})"
+            );
+            assert!(dispatches <= most[0] && over_floor <= most[1] && (0.999..1.07).contains(&over_needed), "{name}");
+        }
+    }
+}
