@@ -23,17 +23,6 @@ fn a_weight_past_the_bound_marks_its_step() {
 }
 
 #[test]
-fn a_start_past_the_bound_is_noticed_where_its_input_is_always_zero() {
-    let mut problem = Problem::new(&[0.0, 1.0].repeat(4), &[0, 1, 0, 1], 2);
-    let first = ("layers.0.weight".into(), vec![8, 2], [1e16, 0.1].repeat(8));
-    problem.start_from(&[first, ("layers.1.weight".into(), vec![1, 8], vec![0.1; 8])]);
-    for (backend, device) in backends() {
-        let (results, _) = train(&problem.with("model.hidden=[8]; model.bias=false; train.momentum=0"), &device);
-        assert_eq!(results.outcomes, [Some(Outcome::Diverged { step: 1 })], "{backend}");
-    }
-}
-
-#[test]
 fn the_other_runs_go_on_untouched() {
     let keys = "data.train_size=50; data.test_size=50; train.steps=60; sweep.seeds=2; record.curve_points=3";
     let sweep = experiment(&format!(

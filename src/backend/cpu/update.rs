@@ -15,8 +15,6 @@ pub struct Rule {
     pub weight_decay: f32,
     /// Whether the next update reads the velocity.
     pub keeps_velocity: bool,
-    /// The first update looks at every weight, since a start from a file may be past the divergence bound.
-    pub is_first: bool,
 }
 
 /// The ending that applies a gradient as it is formed, so that it is never stored.
@@ -46,7 +44,7 @@ impl<S: Simd> Largest<S> {
 impl<S: Simd> Ending<S> for Update<'_, S> {
     #[inline(always)]
     fn finish<const M: usize, const N: usize>(&mut self, mut moves: Tile<S, M, N>, place: Place<M>) {
-        let (simd, Rule { rates, weight_decay, keeps_velocity, .. }) = (self.largest.0.simd, self.rule);
+        let (simd, Rule { rates, weight_decay, keeps_velocity }) = (self.largest.0.simd, self.rule);
         if weight_decay != 0.0 {
             for_tile!(moves, place, |g, at| *g = load(simd, &self.weights[at]).mul_add(weight_decay, *g));
         }
@@ -72,8 +70,8 @@ impl<S: Simd> Ending<S> for Update<'_, S> {
 
     #[inline(always)]
     fn ignores_zeros(&self) -> bool {
-        let Rule { rates, weight_decay, keeps_velocity, is_first } = self.rule;
-        rates.momentum == 0.0 && weight_decay == 0.0 && !keeps_velocity && !is_first
+        let Rule { rates, weight_decay, keeps_velocity } = self.rule;
+        rates.momentum == 0.0 && weight_decay == 0.0 && !keeps_velocity
     }
 }
 

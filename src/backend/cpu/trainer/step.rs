@@ -79,7 +79,7 @@ impl CpuTrainer {
         let Self { layout, network, trunk, batches: [batch, next], setup, gradient, .. } = self;
         let Held { weights, velocity, lag, first_sums } = &mut self.states[course.slot.index];
         let (rates, keeps_velocity) = course.update(t);
-        let rule = Rule { rates, weight_decay: context.weight_decay, keeps_velocity, is_first: t == 1 };
+        let rule = Rule { rates, weight_decay: context.weight_decay, keeps_velocity };
 
         if let Some(trunk) = trunk {
             trunk.forward(layout, weights, true, batch.inputs_mut());
