@@ -1,4 +1,5 @@
-// Ends each submission of a call but the last, and counts it as a tick, so that the host notices one that was killed.
+// Counts a tick for a share that ends no step, and for each submission of a call but the last, so that the host notices
+// one that was killed.
 
 @group(1) @binding(0) var<storage, read_write> status: Status;
 

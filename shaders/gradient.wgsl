@@ -1,4 +1,4 @@
-// Stores the weight gradient of all dense layers, for a step with a projection or a trunk, or for a gradient norm.
+// Stores the weight gradient of all dense layers, for a step with a projection, a trunk or shares, or for a gradient norm.
 // One invocation for each (run, tile of 16 weights).
 
 @group(1) @binding(0) var<storage, read> runs: array<Run>;

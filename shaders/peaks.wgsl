@@ -17,7 +17,7 @@ fn main(invocation: Invocation) {
 
     let place = (run * shape.run_length + layer.values) / shape.row_room + block;
     var peak = vec4(0.0);
-    if call.first + tick() > 0u {
+    if this_step() > 0u {
         peak = peaks[place];
     }
     for (var row = 0u; row < call.rows; row++) {

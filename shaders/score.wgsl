@@ -17,7 +17,7 @@ fn main(invocation: Invocation) {
     }
 
     var score = vec4(0.0);
-    if call.first + tick() > 0u && call.table != PROBES {
+    if this_step() > 0u && call.table != PROBES {
         score = scores[number];
     }
     let label_and_share = work[label_of(runs[run].tree, row)];

@@ -19,6 +19,10 @@
 //!
 //! To follow a sweep as it goes, or to stop it, use [`sweep::Plan::run`].
 
+// A few helpers serve only the app. The usual build still finds what nothing uses.
+#![cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "app")]
 pub mod app;
 pub mod backend;
 #[cfg(not(target_arch = "wasm32"))]
@@ -26,6 +30,8 @@ pub mod bench;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod cli;
 pub mod closeup;
+#[cfg(not(target_arch = "wasm32"))]
+mod cluster;
 pub mod data;
 mod digits;
 mod error;

@@ -39,6 +39,7 @@ pub const PROBE_VALUES: u64 = 200_000_000;
 /// Of a bound that is worked out step by step.
 pub const UNROLLED_STEPS: u32 = 10_000_000;
 pub const THREADS: usize = 1024;
+pub const SHARDS: usize = 100_000;
 
 /// A run has diverged once a loss or a weight passes this, or is not finite.
 pub const DIVERGENCE_BOUND: f32 = 1e15;

@@ -3,10 +3,12 @@
 Usage: torch_resnets.py FOLDER
 
 FOLDER has job.json, start.safetensors and the arrays x_train, y_train, x_test and y_test. After the job's steps of SGDEM
-in float64, on rows in order, it writes each tensor to <name>.f32 and prints the losses as JSON.
+in float64, on rows in order, it writes each tensor to <name>.f32 and prints the losses as JSON. Several replicas
+are processes under DistributedDataParallel.
 """
 
 import json
+import os
 import sys
 from collections import OrderedDict
 from pathlib import Path
@@ -55,13 +57,18 @@ def read_tensors(path: Path) -> dict[str, torch.Tensor]:
     return tensors
 
 
-def main(folder: Path) -> None:
-    job, start = json.loads((folder / "job.json").read_text()), read_tensors(folder / "start.safetensors")
+def train(rank: int, folder: Path, job: dict) -> None:
+    start, replicas = read_tensors(folder / "start.safetensors"), job["replicas"]
     x, y = ({part: np.load(folder / f"{axis}_{part}.npy") for part in ("train", "test")} for axis in "xy")
     model = resnet(job["kind"], x["train"].shape[3], len(start["fc.bias"])).double()
     model.load_state_dict(start)
+    shared = model
+    if replicas > 1:
+        os.environ["GLOO_SOCKET_IFNAME"] = "lo" if sys.platform == "linux" else "lo0"
+        torch.distributed.init_process_group("gloo", (folder / "meeting").as_uri(), world_size=replicas, rank=rank)
+        shared = nn.parallel.DistributedDataParallel(model)
 
-    def loss(part: str, rows: np.ndarray) -> torch.Tensor:
+    def loss(model: nn.Module, part: str, rows: np.ndarray) -> torch.Tensor:
         images = torch.from_numpy(x[part][rows]).permute(0, 3, 1, 2).double() / 255
         logits, labels = model(images), torch.from_numpy(y[part][rows]).long()
         if logits.shape[1] == 1:
@@ -73,14 +80,26 @@ def main(folder: Path) -> None:
         if step == job["momentum_steps"]:
             optimizer.param_groups[0]["momentum"] = 0
         optimizer.zero_grad()
-        loss("train", (step * job["batch_size"] + np.arange(job["batch_size"])) % len(x["train"])).backward()
+        rows = (step * job["batch_size"] + np.arange(job["batch_size"])) % len(x["train"])
+        loss(shared, "train", np.split(rows, replicas)[rank]).backward()
         optimizer.step()
+    if rank > 0:
+        return
     for name, tensor in model.state_dict().items():
         tensor.float().contiguous().numpy().tofile(folder / f"{name}.f32")
     model.eval()
     with torch.no_grad():
         parameters = sum(tensor.numel() for tensor in model.parameters())
-        print(json.dumps({"test_loss": loss("test", np.arange(len(x["test"]))).item(), "parameters": parameters}))
+        test_loss = loss(model, "test", np.arange(len(x["test"]))).item()
+        print(json.dumps({"test_loss": test_loss, "parameters": parameters}), flush=True)
+
+
+def main(folder: Path) -> None:
+    job = json.loads((folder / "job.json").read_text())
+    if job["replicas"] > 1:
+        torch.multiprocessing.spawn(train, (folder, job), job["replicas"])
+    else:
+        train(0, folder, job)
 
 
 if __name__ == "__main__":

@@ -22,16 +22,16 @@ const UNIFORM = 0u;
 const SHUFFLE = 1u;
 
 // As `Split::draw`.
-fn draw(tree: u32, t: u32, row: u32, n: u32) -> u32 {
+fn draw(tree: u32, t: u32, slot: u32, batch: u32, n: u32) -> u32 {
     let seed = trees[tree].seed;
     if trees[tree].sampling == UNIFORM {
-        return random(seed, BATCHES, t, row).x % n;
+        return random(seed, BATCHES, t, slot).x % n;
     }
     if trees[tree].sampling == SHUFFLE {
-        let epoch_steps = (n + call.rows - 1u) / call.rows;
-        return permute(seed, (t - 1u) / epoch_steps, (((t - 1u) % epoch_steps) * call.rows + row) % n, n);
+        let epoch_steps = (n + batch - 1u) / batch;
+        return permute(seed, (t - 1u) / epoch_steps, (((t - 1u) % epoch_steps) * batch + slot) % n, n);
     }
-    return ((t - 1u) * call.rows + row) % n;
+    return ((t - 1u) * batch + slot) % n;
 }
 
 fn word(page: u32, at: u32) -> u32 {
@@ -55,17 +55,18 @@ struct Example {
 
 fn example_of(tree: u32, row: u32) -> Example {
     let table = trees[tree].tables[call.table];
-    let t = call.first + tick();
+    let t = this_step();
     var example = Example();
     var place = t * call.rows + row;
     var count = table.y;
+    let slot = this_share() * call.rows + row;
     if call.table == TRAINING {
-        place = draw(tree, t, row, table.y);
-        count = call.rows;
+        count = call.shares * call.rows;
+        place = draw(tree, t, slot, count, table.y);
         example.is_cropped = shape.augments != 0u;
     }
     if example.is_cropped {
-        example.crop = draw_crop(trees[tree].seed, t, row);
+        example.crop = draw_crop(trees[tree].seed, t, slot);
     }
     if place < table.y {
         let entry = entries[table.x + place];

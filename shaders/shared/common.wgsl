@@ -75,7 +75,7 @@ struct Shape {
     stages: array<Stage, 24>,
 }
 
-// One call, which makes many ticks: steps of training, or chunks of an evaluation.
+// One call, which makes many ticks: steps of training or shares of them, or chunks of an evaluation.
 struct Call {
     runs: u32,
     trees: u32,
@@ -89,6 +89,11 @@ struct Call {
     lag_share: f32,
     // How many ticks `work` has the gathered rows of.
     ring: u32,
+    // The ticks of a step, and which of them tick 0 is.
+    shares: u32,
+    first_share: u32,
+    // The share that overwrites the gradient. Later ones add to it.
+    opening_share: u32,
 }
 
 // The runs of a call are numbered from 0. Each has its state in a slot, and reads its tree's batches.
@@ -118,6 +123,15 @@ var<private> ticks_on: u32;
 
 fn tick() -> u32 {
     return first_tick.value + ticks_on;
+}
+
+// The step or the chunk that this tick belongs to.
+fn this_step() -> u32 {
+    return call.first + (call.first_share + tick()) / call.shares;
+}
+
+fn this_share() -> u32 {
+    return (call.first_share + tick()) % call.shares;
 }
 
 struct Invocation {

@@ -8,7 +8,7 @@ struct Status {
 }
 
 fn mark_diverged(run: u32) {
-    atomicMin(&status.diverged_at[run], call.first + tick());
+    atomicMin(&status.diverged_at[run], this_step());
 }
 
 fn count_tick(number: u32) {

@@ -1,8 +1,8 @@
 // Needs the binding `gradient`.
 
-// A step overwrites the gradient, and the chunks of an evaluation add up.
+// The shares of a step add up, and so do the chunks of an evaluation.
 fn put(at: u32, sums: vec4f) {
-    if call.table != TRAINING && call.first + tick() > 0u {
+    if select((this_step() > 0u), (this_share() > call.opening_share), call.table == TRAINING) {
         gradient[at] += sums;
     } else {
         gradient[at] = sums;

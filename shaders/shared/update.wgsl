@@ -4,7 +4,7 @@ fn put_step(rule: Rule, at: u32, weight: vec4f, moved: vec4f) {
     weights[at] = weight;
     keep_velocity(rule, at, moved);
     if shape.averaged != 0u {
-        lag[at] -= f32(call.first + tick()) * moved;
+        lag[at] -= f32(this_step()) * moved;
     }
 }
 

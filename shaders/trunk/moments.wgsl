@@ -1,5 +1,5 @@
 // A batch's means and variances. One workgroup for each (run, block).
-// Overwrites `moments`, and moves the running statistics a tenth of the way, with the unbiased variance.
+// Overwrites `moments`, and a step's first share moves the running statistics a tenth of the way, with the unbiased variance.
 
 @group(1) @binding(0) var<storage, read> runs: array<Run>;
 @group(1) @binding(1) var<storage, read> sums: array<vec4f>;
@@ -13,7 +13,7 @@ fn track(run: u32, at: u32, batch: vec4f) {
     let moved = 0.1 * (batch - weights[at]);
     weights[at] += moved;
     if shape.averaged != 0u {
-        lag[at] -= f32(call.first + tick()) * moved;
+        lag[at] -= f32(this_step()) * moved;
     }
     if is_wild(weights[at]) {
         mark_diverged(run);
@@ -37,7 +37,9 @@ fn main(invocation: Invocation) {
     let variance = abs(distances[1] - distances[0] * distances[0]);
     moments[statistic_of(stage, run, block)] = mean;
     moments[statistic_of(stage, run, block) + stage.result.z] = variance;
-    let running = runs[run].slot * shape.parameters + stage.running + block;
-    track(run, running, mean);
-    track(run, running + stage.result.z, variance * count / (count - 1.0));
+    if this_share() == 0u {
+        let running = runs[run].slot * shape.parameters + stage.running + block;
+        track(run, running, mean);
+        track(run, running + stage.result.z, variance * count / (count - 1.0));
+    }
 }

@@ -21,7 +21,8 @@ use crate::sweep::{Breathe, Event, Facts, Hand, Known, Options, Outline, Plan, U
 /// Whether a version's runs on a device have the same bits as this one's. A change to any sum there empties its list.
 pub(super) fn trains_alike(version: &str, device_id: Option<&str>) -> bool {
     const ON_THE_CPU: [&str; 4] = ["0.2.0", "0.3.0", "0.4.0", "0.5.0"];
-    version == env!("CARGO_PKG_VERSION") || (device_id == Some("cpu") && ON_THE_CPU.contains(&version))
+    ["0.6.0", env!("CARGO_PKG_VERSION")].contains(&version)
+        || (device_id == Some("cpu") && ON_THE_CPU.contains(&version))
 }
 
 /// A browser's checkpoints cross from its workers as text, so larger ones would hold up the page.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::cpu::Cpu;
 use super::gpu::{self, Gpu, GpuCounts, KernelTime};
 use super::peak::Peak;
+use super::seat::Seat;
 use crate::error::{Error, Result, bad_input, require, some_of};
 use crate::limits;
 
@@ -62,6 +63,13 @@ pub struct DeviceInfo {
     pub name: String,
 }
 
+impl DeviceInfo {
+    /// The part of a name that decides how it rounds. After a comma come threads and ranks, which change nothing.
+    pub(crate) fn make(name: &str) -> &str {
+        name.split(',').next().unwrap_or_default()
+    }
+}
+
 impl std::fmt::Display for DeviceInfo {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}: {}", self.kind.word(), self.name)
@@ -89,15 +97,25 @@ impl Device {
 
     /// Without `threads`, the CPU backend uses all cores.
     pub async fn open(choice: &DeviceChoice, threads: Option<usize>) -> Result<Self> {
-        Self::open_with(choice, threads, None).await
+        Self::open_with(choice, threads, None, None).await
+    }
+
+    /// For one of several processes on a machine. Unless `choice` names a GPU, the seat decides which it takes.
+    pub async fn open_at(seat: &Seat, choice: &DeviceChoice, threads: Option<usize>) -> Result<Self> {
+        Self::open_with(choice, threads, None, Some(seat)).await
     }
 
     /// The best GPU under WebGPU's default limits, with no buffer over `buffer_bytes`: the least that a browser gives.
     pub async fn open_limited_gpu(buffer_bytes: u64) -> Result<Self> {
-        Self::open_with(&DeviceChoice::Gpu, None, Some(buffer_bytes)).await
+        Self::open_with(&DeviceChoice::Gpu, None, Some(buffer_bytes), None).await
     }
 
-    async fn open_with(choice: &DeviceChoice, threads: Option<usize>, buffer_bytes: Option<u64>) -> Result<Self> {
+    async fn open_with(
+        choice: &DeviceChoice,
+        threads: Option<usize>,
+        buffer_bytes: Option<u64>,
+        seat: Option<&Seat>,
+    ) -> Result<Self> {
         let most = limits::THREADS;
         require!(threads.is_none_or(|threads| (1..=most).contains(&threads)), "`--threads` must be from 1 to {most}");
         let mut device = Self { cpu: Cpu::new(threads), gpu: None, is_auto: *choice == DeviceChoice::Auto, note: None };
@@ -116,7 +134,9 @@ impl Device {
             })?),
             _ => adapters.iter().find(|(info, _)| info.kind == DeviceKind::Gpu),
         };
-        if let Some((info, adapter)) = chosen {
+        let seat = seat.filter(|_| !matches!(choice, DeviceChoice::Entry(_)));
+        if let Some(best) = chosen {
+            let (info, adapter) = seat.map_or(best, |seat| seat.among_the_like(best, &adapters));
             match Gpu::open(info.clone(), adapter, buffer_bytes).await {
                 Ok(gpu) => device.gpu = Some(gpu),
                 Err(error) if device.is_auto => device.note = Some(format!("Training on the CPU, because {error}.")),
@@ -129,6 +149,11 @@ impl Device {
     /// The GPU if it has one.
     pub fn info(&self) -> DeviceInfo {
         self.gpu.as_ref().map_or_else(|| self.cpu.info(), |gpu| gpu.info.clone())
+    }
+
+    /// Tells a GPU from the others of its machine.
+    pub fn address(&self) -> Option<String> {
+        self.gpu.as_ref().map(Gpu::address)
     }
 
     /// Takes a second or two to measure.

@@ -5,6 +5,8 @@ mod device;
 pub(crate) mod gpu;
 mod packed;
 mod peak;
+mod replicas;
+mod seat;
 #[cfg(test)]
 mod tests;
 mod twins;
@@ -17,6 +19,9 @@ use serde::{Deserialize, Serialize};
 pub use self::device::{Device, DeviceChoice, DeviceInfo, DeviceKind};
 pub use self::gpu::{GpuCounts, KernelTime, shader_sources};
 pub use self::peak::Peak;
+pub use self::replicas::Group;
+use self::replicas::{Exchange, Share};
+pub use self::seat::Seat;
 pub(crate) use self::twins::Paired;
 use crate::data::{Dataset, Rows, Set, Split};
 use crate::error::Result;
@@ -29,6 +34,7 @@ pub(crate) struct Setup {
     pub data: Arc<Dataset>,
     pub model: Model,
     pub batch_size: usize,
+    pub replicas: usize,
     pub augments: bool,
     pub projected: bool,
     pub averaged: bool,
@@ -45,6 +51,11 @@ impl Setup {
     /// The states and the contexts that one run takes.
     pub fn copies(&self) -> usize {
         1 + usize::from(self.has_twins)
+    }
+
+    /// The examples that pass through the model together.
+    pub fn share_size(&self) -> usize {
+        self.batch_size / self.replicas
     }
 
     /// What reading one example costs, counted in multiplications.
@@ -183,6 +194,18 @@ pub(crate) trait Trainer {
 
     /// Makes the updates after `step`: one at least, none past `limit`, and only as many as take a moment.
     async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced>;
+
+    /// Appends to `gradients` what one share adds to each course's, in an order of the trainer's own. The first share of a
+    /// batch moves the running statistics. Returns for each course whether it stayed within the divergence bound.
+    async fn form_gradients(
+        &mut self,
+        courses: &[Course<'_>],
+        share: Share,
+        gradients: &mut Vec<f32>,
+    ) -> Result<Vec<bool>>;
+
+    /// Makes update `t` from the sum of all shares' gradients, and returns likewise.
+    async fn apply_gradients(&mut self, courses: &[Course<'_>], t: u32, gradients: &[f32]) -> Result<Vec<bool>>;
 
     /// Scores the reported weights of each slot. If `between` breaks, the scores mean nothing.
     async fn evaluate(

@@ -86,6 +86,7 @@ impl Trial {
             data: Arc::new(data),
             model,
             batch_size,
+            replicas: 1,
             augments: false,
             projected: false,
             averaged: false,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Advanced, Between, Context, Course, Room, Score, Setup, Slot, State, Trainer};
+use super::{Advanced, Between, Context, Course, Exchange, Group, Room, Score, Setup, Slot, State, Trainer};
 use crate::data::Rows;
 use crate::error::Result;
 
@@ -10,6 +10,8 @@ use crate::error::Result;
 pub(crate) struct Paired<T> {
     inner: T,
     copies: usize,
+    replicas: usize,
+    exchange: Exchange,
 }
 
 /// How two twins differ.
@@ -21,7 +23,7 @@ pub(crate) struct Apart {
 
 impl<T: Trainer> Paired<T> {
     pub fn new(inner: T, setup: &Setup) -> Self {
-        Self { inner, copies: setup.copies() }
+        Self { inner, copies: setup.copies(), replicas: setup.replicas, exchange: Exchange::default() }
     }
 
     /// Copy 0 is the run, and 1 its twin.
@@ -51,14 +53,24 @@ impl<T: Trainer> Paired<T> {
         (0..self.copies).for_each(|copy| self.inner.fork(self.of(from, copy), self.of(to, copy)));
     }
 
-    /// A pair has diverged once either of the two has.
-    pub async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
+    /// A pair has diverged once either of the two has. A group makes a step at a time, so that no clock decides how far.
+    pub async fn advance(
+        &mut self,
+        courses: &[Course<'_>],
+        step: u32,
+        limit: u32,
+        group: Option<&dyn Group>,
+    ) -> Result<Advanced> {
         let copies = |course| (0..self.copies).map(move |copy| (course, copy));
         let all = courses
             .iter()
             .flat_map(copies)
             .map(|(course, copy)| Course { slot: self.of(course.slot, copy), ..*course });
-        let Advanced { step, diverged_at } = self.inner.advance(&all.collect::<Vec<_>>(), step, limit).await?;
+        let all: Vec<Course> = all.collect();
+        let Advanced { step, diverged_at } = match group {
+            Some(_) => self.exchange.step(&mut self.inner, &all, (step + 1, self.replicas), group).await?,
+            None => self.inner.advance(&all, step, limit).await?,
+        };
         let diverged_at = diverged_at.chunks(self.copies).map(|pair| pair.iter().flatten().min().copied());
         Ok(Advanced { step, diverged_at: diverged_at.collect() })
     }

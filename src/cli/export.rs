@@ -7,13 +7,11 @@ use clap::Args;
 use toml::Value;
 
 use super::{Source, note};
-use crate::app::native;
-use crate::app::share::page_address;
 use crate::error::{Result, bad_input, require};
 use crate::experiment::{Experiment, Preset, typed};
-use crate::export::Parcel;
-use crate::export::{picture, pytorch_script};
+use crate::export::{Parcel, page_template, picture, pytorch_script};
 use crate::figure::{self, Figure, Page};
+use crate::link::page_address;
 use crate::results::{Results, Topic, Verdict};
 
 #[derive(Args)]
@@ -82,7 +80,7 @@ pub(super) fn pack(options: &PackOptions) -> Result<()> {
     let link = options.source.load()?.titled();
     let site = Some(&options.site).filter(|site| !site.is_empty()).map(|site| page_address(site)).transpose();
     let site = site.map_err(|error| error.at("--site"))?.unwrap_or_default();
-    let template = options.template.clone().map_or_else(|| native::page_template(&site), Ok)?;
+    let template = options.template.clone().map_or_else(|| page_template(&site), Ok)?;
     let (parcel, mut library) = (Parcel::new(&link, &site)?, options.source.folder.library());
     if parcel.holds_data() {
         library = super::data::complete(library, &link.experiment)?;

@@ -4,6 +4,10 @@ mod bench;
 mod bounds;
 mod data;
 mod export;
+mod merge;
+mod progress;
+#[cfg_attr(not(feature = "mpi"), path = "without_mpi.rs")]
+mod ranks;
 mod report;
 mod run;
 
@@ -14,17 +18,17 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::app::{Where, native};
 use crate::backend::{Device, DeviceChoice, DeviceKind};
 use crate::data::Library;
 use crate::error::{Error, Result, bad_input};
 use crate::experiment::{Experiment, PRESETS, Preset};
 use crate::link::{Link, Origin};
 use crate::results::Results;
+use crate::sweep::Shard;
 
 /// When should momentum stop? With no command, opens the app: at first on `quickstart`, later where it was left.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -34,6 +38,8 @@ struct Cli {
 enum Command {
     /// Runs a preset or an experiment file, and writes a results folder
     Run(RunOptions),
+    /// Joins the folders of `run --shard` into one results folder
+    Merge(merge::MergeOptions),
     /// Opens a preset, an experiment file, a results folder or a shared link in the app
     Open(Target),
     /// Draws stored results as SVG, PNG or PDF
@@ -107,13 +113,17 @@ struct RunOptions {
     /// How often unfinished runs are saved, so that the same command can carry on [default: 10, or more for a large model]
     #[arg(long, value_name = "SECONDS")]
     checkpoint_every: Option<f64>,
+    /// Trains only part I of N, counted from 1. `sgdem merge` joins the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
 }
 
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         None => open_or_run(),
         Some(Command::Run(options)) => run::run(&options),
-        Some(Command::Open(target)) => open(&target),
+        Some(Command::Merge(options)) => merge::merge(&options),
+        Some(Command::Open(target)) => open_window(&target, || Ok(Some(target.source.load()?.titled()))),
         Some(Command::Plot(options)) => export::plot(&options),
         Some(Command::Script(options)) => export::script(&options),
         Some(Command::Pack(options)) => export::pack(&options),
@@ -123,34 +133,38 @@ pub fn main() -> ExitCode {
         Some(Command::Devices) => devices(),
         Some(Command::Bench(options)) => bench::bench(&options),
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    ExitCode::from(outcome.map_or_else(|error| report_error(&error), |()| 0))
+}
+
+/// Returns the exit status.
+fn report_error(error: &Error) -> u8 {
     note(format!("error: {error}"));
-    ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+    if matches!(error, Error::Input(_)) { 2 } else { 1 }
 }
 
 fn open_or_run() -> Result<()> {
     let Some(Command::Run(options)) = Cli::parse_from(["sgdem", "run", "quickstart"]).command else {
         unreachable!("that is a run command");
     };
-    native::open_window(None, options.target.place()).or_else(|error| {
+    open_window(&options.target, || Ok(None)).or_else(|error| {
         note(format!("Running `quickstart` in the terminal, because {error}."));
         run::run(&options)
     })
 }
 
-fn open(target: &Target) -> Result<()> {
-    native::open_window(Some(target.source.load()?.titled()), target.place())
+#[cfg(feature = "app")]
+fn open_window(target: &Target, opening: impl FnOnce() -> Result<Option<Link>>) -> Result<()> {
+    use crate::app::{Where, native};
+    let (device, library) = (target.device.clone(), target.source.folder.library());
+    native::open_window(
+        opening()?,
+        Where { device, threads: target.threads, library, keep_dir: native::usual_keep_dir() },
+    )
 }
 
-impl Target {
-    fn place(&self) -> Where {
-        Where {
-            device: self.device.clone(),
-            threads: self.threads,
-            library: self.source.folder.library(),
-            keep_dir: native::usual_keep_dir(),
-        }
-    }
+#[cfg(not(feature = "app"))]
+fn open_window(_: &Target, _: impl FnOnce() -> Result<Option<Link>>) -> Result<()> {
+    Err(Error::Failure("this sgdem was built without the app".into()))
 }
 
 struct Loaded {
@@ -226,6 +240,6 @@ fn print(text: impl std::fmt::Display) -> Result<()> {
 }
 
 fn note(text: impl std::fmt::Display) {
-    // There is nowhere left to report a failure of stderr.
-    let _ = writeln!(std::io::stderr(), "{text}");
+    // One write keeps the lines of several ranks apart. There is nowhere left to report a failure of stderr.
+    let _ = std::io::stderr().write_all(format!("{text}\n").as_bytes());
 }

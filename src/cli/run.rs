@@ -1,67 +1,115 @@
 //! `sgdem run`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
-use super::{Loaded, RunOptions, data, note, print, report};
-use crate::backend::Device;
-use crate::error::{Result, bad_input};
+use super::progress::Progress;
+use super::{Loaded, RunOptions, data, note, print, ranks, report};
+use crate::backend::{Device, Seat};
+use crate::cluster::Launch;
+use crate::data::Library;
+use crate::error::{Result, bad_input, counted};
+use crate::experiment::Experiment;
 use crate::figure;
 use crate::link::Link;
-use crate::results::{Claim, Extras, Folder, Recorder, Results, Verdict};
-use crate::sweep::Plan;
+use crate::results::{Claim, Extras, Folder, Recorder, Results, Sink, Verdict};
+use crate::sweep::{Options, Plan, Shard};
 
-const BAR_LENGTH: u64 = 10_000;
-const USUAL_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
+pub(super) const USUAL_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(super) fn run(options: &RunOptions) -> Result<()> {
-    let target = &options.target;
-    let seconds = |seconds| Duration::try_from_secs_f64(seconds).ok().filter(|every| !every.is_zero());
-    let wrong = || bad_input!("`--checkpoint-every` must be a number of seconds above 0");
-    let every = options.checkpoint_every.map(|given| seconds(given).ok_or_else(wrong)).transpose()?;
-    let Loaded { link: Link { experiment, .. }, name } = target.source.load()?;
-    let library = data::complete(target.source.folder.library(), &experiment)?;
-    let mut plan = data::reading(|| Plan::new(&experiment, Some(&library)))?;
-
-    figure::check(&plan.outline)?;
-    plan.outline.experiment = library.locate(&experiment);
-    let device = pollster::block_on(Device::open(&target.device, target.threads))?;
-    let every = every.unwrap_or(USUAL_CHECKPOINT_INTERVAL * plan.checkpoint_stretch(&device));
-
-    let numbered = (1..)
-        .map(|number| Path::new("results").join(if number == 1 { name.clone() } else { format!("{name}-{number}") }));
-    for path in options.out.clone().into_iter().chain(numbered) {
-        let (results, verdict) = match Folder::claim(&path, &plan.outline, options.save_weights)? {
-            Claim::Taken(reason) if options.out.is_none() => {
-                if ["unfinished", "other data", "process"].iter().any(|words| reason.contains(words)) {
-                    note(format!("{} {reason}, and is left as it is.", path.display()));
-                }
-                continue;
-            }
-            Claim::Taken(reason) => return Err(bad_input!("{} {reason}; give another `--out`", path.display())),
-            Claim::Finished(results) => {
-                note(format!(
-                    "{} already holds these results, from {}. Nothing was recomputed.",
-                    path.display(),
-                    results.device
-                ));
-                let verdict = Verdict::new(&results);
-                (*results, verdict)
-            }
-            Claim::Free(folder) => {
-                let recorder = Recorder::open(&folder, &plan, options.save_weights, Some(command_line()))?;
-                let results = train(recorder, &device, every)?;
-                let verdict = Verdict::new(&results);
-                let svg = figure::to_svg(&results, &verdict);
-                folder.finish(&results, &Extras { verdict: &verdict, svg: &svg, command: Some(command_line()) })?;
-                (results, verdict)
-            }
-        };
-        return show(&results, &verdict, path);
+    if let Some(launch) = Launch::of_this_process() {
+        return ranks::run(options, launch);
     }
-    unreachable!("the numbered names never end")
+    let (task, target) = (Task::new(options)?, &options.target);
+    let plan = task.plan_aloud()?;
+    // The jobs of an array may share a machine.
+    let device = match std::env::var_os("SLURM_JOB_ID") {
+        Some(_) => pollster::block_on(Device::open_at(&Seat::new(0), &target.device, target.threads))?,
+        None => pollster::block_on(Device::open(&target.device, target.threads))?,
+    };
+    let usual = USUAL_CHECKPOINT_INTERVAL * plan.checkpoint_stretch(&device);
+    task.record(&plan, usual, |options, sink| pollster::block_on(plan.run_with(&device, options, sink)))
+}
+
+/// What the command asks for, whoever trains it.
+pub(super) struct Task<'a> {
+    options: &'a RunOptions,
+    pub experiment: Experiment,
+    /// For its results.
+    name: String,
+    checkpoint_every: Option<Duration>,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(options: &'a RunOptions) -> Result<Self> {
+        let seconds = |seconds| Duration::try_from_secs_f64(seconds).ok().filter(|every| !every.is_zero());
+        let wrong = || bad_input!("`--checkpoint-every` must be a number of seconds above 0");
+        let checkpoint_every = options.checkpoint_every.map(|given| seconds(given).ok_or_else(wrong)).transpose()?;
+        let Loaded { link: Link { experiment, .. }, mut name } = options.target.source.load()?;
+        name.extend(options.shard.map(|Shard { number, count }| format!("-shard-{number}-of-{count}")));
+        Ok(Self { options, experiment, name, checkpoint_every })
+    }
+
+    pub fn plan(&self, library: &Library) -> Result<Plan> {
+        let mut plan = Plan::new(&self.experiment, Some(library))?;
+        figure::check(&plan.outline)?;
+        plan.outline.experiment = library.locate(&self.experiment);
+        Ok(self.options.shard.map(|shard| plan.shard(shard)).unwrap_or(plan))
+    }
+
+    /// Downloads and reads the data, and shows how that goes.
+    pub fn plan_aloud(&self) -> Result<Plan> {
+        let library = data::complete(self.options.target.source.folder.library(), &self.experiment)?;
+        data::reading(|| self.plan(&library))
+    }
+
+    /// Finds a folder, has `run` train what that lacks, and prints the results. `usual` is the interval of checkpoints.
+    pub fn record(&self, plan: &Plan, usual: Duration, run: impl FnOnce(Options, Sink) -> Result<()>) -> Result<()> {
+        let (RunOptions { out, save_weights, .. }, name) = (self.options, &self.name);
+        let numbered = (1..).map(|number| {
+            Path::new("results").join(if number == 1 { name.clone() } else { format!("{name}-{number}") })
+        });
+        for path in out.clone().into_iter().chain(numbered) {
+            match Folder::claim(&path, &plan.outline, *save_weights)? {
+                Claim::Taken(reason) if out.is_none() => {
+                    if ["unfinished", "other data", "process"].iter().any(|words| reason.contains(words)) {
+                        note(format!("{} {reason}, and is left as it is.", path.display()));
+                    }
+                }
+                Claim::Taken(reason) => {
+                    let advice = if self.options.shard.is_some() { "each shard its own" } else { "another" };
+                    return Err(bad_input!("{} {reason}; give {advice} `--out`", path.display()));
+                }
+                Claim::Finished(results) => {
+                    let (place, device) = (path.display(), &results.device);
+                    note(format!("{place} already holds these results, from {device}. Nothing was recomputed."));
+                    return match results.outline.facts.shard {
+                        Some(shard) => show_shard(shard, &results, &path),
+                        None => show(&results, &Verdict::new(&results), &path),
+                    };
+                }
+                Claim::Free(folder) => {
+                    let recorder = Recorder::open(&folder, plan, *save_weights, Some(command_line()))?;
+                    let results = train(recorder, run, self.checkpoint_every.unwrap_or(usual))?;
+                    return conclude(folder, &results);
+                }
+            }
+        }
+        unreachable!("the numbered names never end")
+    }
+}
+
+/// Writes the folder, and prints what it holds.
+pub(super) fn conclude(folder: Folder, results: &Results) -> Result<()> {
+    let (path, command) = (folder.path().to_owned(), Some(command_line()));
+    if let Some(shard) = results.outline.facts.shard {
+        folder.finish_shard(results, command)?;
+        return show_shard(shard, results, &path);
+    }
+    let verdict = Verdict::new(results);
+    folder.finish(results, &Extras { verdict: &verdict, svg: &figure::to_svg(results, &verdict), command })?;
+    show(results, &verdict, &path)
 }
 
 /// What was typed, quoted for a POSIX shell.
@@ -76,35 +124,37 @@ fn command_line() -> String {
     format!("sgdem{}", if arguments.is_empty() { " run quickstart" } else { &arguments })
 }
 
-fn train(recorder: Recorder, device: &Device, every: Duration) -> Result<Results> {
-    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}, {eta} left").expect("a valid template");
-    let (bar, mut saved) = (ProgressBar::new(BAR_LENGTH).with_style(style), Some(recorder.saved()));
-    let trained = recorder.train(device, every, |results| {
-        let (outline, position) = (&results.outline, (results.progress() * BAR_LENGTH as f64) as u64);
+fn train(recorder: Recorder, run: impl FnOnce(Options, Sink) -> Result<()>, every: Duration) -> Result<Results> {
+    let (mut progress, mut saved) = (Progress::new(), Some(recorder.saved()));
+    let trained = recorder.train(run, every, |results| {
+        let (outline, device) = (&results.outline, &results.device);
         if let Some([finished, underway]) = saved.take() {
-            note(format!("Training {} runs ({}) on the {}", outline.runs(), outline.facts.description, results.device));
+            let part =
+                outline.facts.shard.map_or(String::new(), |shard| format!("{shard}: {} of ", outline.own_runs()));
+            note(format!("Training {part}{} runs ({}) on the {device}", outline.runs(), outline.facts.description));
             outline.facts.notes.iter().for_each(note);
             if finished + underway > 0 {
                 note(format!("Carrying on: {finished} runs had finished, and {underway} go on from a checkpoint."));
             }
         }
-        if position != bar.position() || position == 0 {
-            bar.set_message(format!("{} of {} runs", results.finished, outline.runs()));
-            bar.set_position(position);
-        }
+        progress.show(results);
     });
-    bar.finish_and_clear();
+    drop(progress);
     let results = trained?;
     results.change_of_device().into_iter().for_each(note);
     let (computed, requested) = (results.steps_computed, results.outline.facts.steps_requested);
-    note(format!(
-        "Done in {:.1} s. It took {computed} steps, for {requested} requested.",
-        results.seconds.unwrap_or_default()
-    ));
+    let beside =
+        if results.outline.facts.shard.is_none() { format!(", for {requested} requested") } else { String::new() };
+    note(format!("Done in {:.1} s. It took {computed} steps{beside}.", results.seconds.unwrap_or_default()));
     Ok(results)
 }
 
-fn show(results: &Results, verdict: &Verdict, path: PathBuf) -> Result<()> {
+fn show_shard(shard: Shard, results: &Results, path: &Path) -> Result<()> {
+    let runs = counted(results.finished, "run");
+    print(format!("{} holds {shard}, with {runs}. `sgdem merge DIR… --out DIR` joins the shards.", path.display()))
+}
+
+pub(super) fn show(results: &Results, verdict: &Verdict, path: &Path) -> Result<()> {
     let title = if results.outline.experiment.title.is_empty() {
         String::new()
     } else {

@@ -122,6 +122,8 @@ keys! {
         "Reports the mean of all iterates, the start included.";
     train.augment: bool = false, flag,
         "Crops and flips each training image at random. Evaluation never does.";
+    train.replicas: usize = 1, whole(1..=limits::BATCH_SIZE),
+        "Data-parallel shares of each batch, each with its own batch norm. MPI ranks take them, or one device in turn.";
 
     sweep.seeds: usize = 5, whole(1..=limits::RUNS),
         "How many seeds. Within a seed all settings share the training set, the start and the batches.";
@@ -153,6 +155,11 @@ impl Settings {
         self.change != Change::None
     }
 
+    /// The examples that pass through the model together.
+    pub fn share_size(&self) -> usize {
+        self.batch_size / self.replicas
+    }
+
     /// For people. The usual activation goes without saying.
     pub fn resnet_name(&self) -> String {
         let depth = if self.kind == ModelKind::Resnet20 { 20 } else { 18 };
@@ -177,17 +184,6 @@ impl Settings {
             Change::None => self.change = Change::Replace,
             _ => {}
         }
-    }
-}
-
-/// Names that are set aside for features that this version lacks, each with the value that turns the feature off.
-const RESERVED: [(&str, &str); 1] = [("replicas", "1")];
-
-/// Whether `name` is a reserved name with its feature off. Turning such a feature on is an error.
-pub(super) fn is_reserved_and_off(name: &str, value: &Value) -> Result<bool> {
-    match RESERVED.iter().find(|(reserved, _)| *reserved == name) {
-        Some((_, off)) if *off != value.to_string() => Err(bad_input!("`{name}` is not available in this version")),
-        found => Ok(found.is_some()),
     }
 }
 

@@ -126,9 +126,6 @@ impl Experiment {
             ("", _) => require!(check_table(name).is_err(), "`{name}` must be a table, written [{name}]"),
             _ => check_table(table)?,
         }
-        if keys::is_reserved_and_off(name, &value)? {
-            return Ok(());
-        }
         require!(
             table != "sweep" || !TABLES.contains(&name.split('.').next().unwrap_or_default()),
             "in [sweep], write keys without their table, as in step_size = [0.01, 0.1]"

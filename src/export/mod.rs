@@ -6,7 +6,7 @@ mod pytorch;
 mod single_file;
 
 pub use self::pytorch::pytorch_script;
-pub use self::single_file::{Parcel, TEMPLATE_NAME};
+pub use self::single_file::{Parcel, TEMPLATE_NAME, page_template};
 
 /// The fonts of the app and of its pictures: regular and bold.
 pub(crate) static FONTS: [&[u8]; 2] =

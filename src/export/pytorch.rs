@@ -58,6 +58,7 @@ pub fn pytorch_script(experiment: &Experiment, run: usize, library: Option<&Libr
         ("BIAS", flag(settings.bias)),
         ("STEPS", schedule.steps.to_string()),
         ("BATCH_SIZE", settings.batch_size.to_string()),
+        ("REPLICAS", settings.replicas.to_string()),
         ("SAMPLING", text(settings.sampling.word())),
         ("STEP_SIZE", format!("{:?}", settings.step_size)),
         ("STEP_DECAY", format!("{:?}", settings.step_decay)),

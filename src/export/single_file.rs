@@ -19,6 +19,15 @@ pub const TEMPLATE_NAME: &str = "offline.html";
 const PARCEL_START: &str = "<script type=\"application/json\" id=\"parcel\">";
 const RESULTS_NAME: &str = "sgdem-results.zip";
 
+/// The empty single-file page: the one beside the program, or else the site's.
+pub fn page_template(site: &str) -> Result<String> {
+    let own = std::env::current_exe().ok().map(|program| program.with_file_name(TEMPLATE_NAME));
+    let hosted = || fetch::is_url(site).then(|| fetch::beside(fetch::folder_of(site).as_ref(), TEMPLATE_NAME));
+    own.filter(|page| page.is_file()).map(|page| page.display().to_string()).or_else(hosted).ok_or_else(|| {
+        bad_input!("a single file starts from {TEMPLATE_NAME}; put that beside the program, or say where the site is")
+    })
+}
+
 /// What goes into the page beside the app.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Parcel {

@@ -36,6 +36,8 @@ ACTIVATION = "relu"
 BIAS = True
 STEPS = 0
 BATCH_SIZE = 1
+# Equal shares of a batch, which pass in turn. Each has its own batch norm, and the first moves the running statistics.
+REPLICAS = 1
 SAMPLING = "uniform"
 STEP_SIZE = 0.0
 STEP_DECAY = 0.0
@@ -127,8 +129,12 @@ def train(weights: torch.Tensor, statistics: torch.Tensor, x: torch.Tensor, y: t
     for t in range(1, STEPS + 1):
         rows = torch.from_numpy(batch(t).astype(np.int64))
         inputs = torch.stack([crop(x[row], t, slot) for slot, row in enumerate(rows)]) if AUGMENT else x[rows]
-        losses = evaluate(weights.requires_grad_(), statistics, inputs, y[rows], trains=True)[0]
-        gradient = torch.autograd.grad(losses.mean(), weights)[0]
+        gradient, largest_loss = torch.zeros_like(weights), torch.tensor(0.0)
+        for share, labels in enumerate(y[rows].chunk(REPLICAS)):
+            running = statistics.clone() if share > 0 else statistics
+            losses = evaluate(weights.requires_grad_(), running, inputs.chunk(REPLICAS)[share], labels, trains=True)[0]
+            gradient += torch.autograd.grad(losses.mean() / REPLICAS, weights)[0]
+            largest_loss = largest_loss.maximum(losses.detach().max())
         step_size, momentum = rates(t)
         with torch.no_grad():
             velocity = momentum * velocity - step_size * (gradient + WEIGHT_DECAY * weights)
@@ -138,7 +144,7 @@ def train(weights: torch.Tensor, statistics: torch.Tensor, x: torch.Tensor, y: t
                 velocity = moved - weights
             weights, state = moved, torch.cat([moved, statistics])
             total = total + state if AVERAGE else total
-            if not (losses.max() <= DIVERGENCE_BOUND and state.abs().max() <= DIVERGENCE_BOUND):
+            if not (largest_loss <= DIVERGENCE_BOUND and state.abs().max() <= DIVERGENCE_BOUND):
                 return t
     return (total / (STEPS + 1)).to(weights.dtype) if AVERAGE else state
 

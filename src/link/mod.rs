@@ -1,6 +1,7 @@
 //! Links. All of an app's state is in the fragment of its address: what to start from, what differs, and how to open it.
 
 mod read;
+mod site;
 mod write;
 
 use std::path::Path;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+pub use self::site::{is_public, page_address};
 pub use self::write::{Written, encode};
 use crate::error::Result;
 use crate::experiment::{Experiment, Key, View};

@@ -60,12 +60,23 @@ impl Layer {
     }
 }
 
+fn share_in_words(settings: &Settings) -> String {
+    let divided = if settings.replicas > 1 { " divided by `train.replicas`" } else { "" };
+    format!("`train.batch_size`{divided} is {}", settings.share_size())
+}
+
 impl Model {
     /// The checks that need no data, which may be slow to read.
     pub(crate) fn check(settings: &Settings) -> Result<()> {
+        let Settings { batch_size, replicas, .. } = *settings;
         require!(
-            settings.batch_size > 1 || !settings.kind.is_resnet(),
-            "`train.batch_size` is 1, but the batch norm of {} needs a batch of 2 or more",
+            batch_size.is_multiple_of(replicas),
+            "`train.replicas` is {replicas}, and must divide `train.batch_size`, which is {batch_size}"
+        );
+        require!(
+            settings.share_size() > 1 || !settings.kind.is_resnet(),
+            "{}, but the batch norm of {} needs a batch of 2 or more",
+            share_in_words(settings),
             settings.kind.word()
         );
         Ok(())
@@ -85,9 +96,9 @@ impl Model {
         );
         let largest_batch = limits::BATCH_VALUES / widths.iter().map(|width| *width as u64 + 16).sum::<u64>();
         require!(
-            settings.batch_size as u64 <= largest_batch,
-            "`train.batch_size` is {}, and the limit for layers of {widths:?} is {largest_batch}",
-            settings.batch_size
+            settings.share_size() as u64 <= largest_batch,
+            "{}, and the limit for layers of {widths:?} is {largest_batch}",
+            share_in_words(settings)
         );
 
         let dense = |pair: &[usize]| Op::Dense { inputs: pair[0], outputs: pair[1], bias: settings.bias };
@@ -109,9 +120,9 @@ impl Model {
         let trunk = build(image, settings.activation);
         let largest_batch = limits::TRUNK_VALUES / (trunk.values() + data.features as u64);
         require!(
-            settings.batch_size as u64 <= largest_batch,
-            "`train.batch_size` is {}, and the limit for {name} on {image} is {largest_batch}",
-            settings.batch_size
+            settings.share_size() as u64 <= largest_batch,
+            "{}, and the limit for {name} on {image} is {largest_batch}",
+            share_in_words(settings)
         );
         Ok(trunk)
     }

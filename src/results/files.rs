@@ -11,6 +11,7 @@ use crate::digits::hex;
 use crate::sweep::{Facts, Surveyed};
 
 pub(super) const FORMAT: u32 = 1;
+pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Meta {
@@ -43,31 +44,13 @@ pub struct Extras<'a> {
 /// Writes one file's content.
 pub(super) type Fill<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
 
+/// Takes a file's name and its content.
+pub(super) type Put<'a, E> = &'a mut dyn FnMut(&str, Fill) -> Result<(), E>;
+
 impl Results {
     /// Calls `put` with the name and the content of each file but the weights.
-    pub(super) fn write_files<E>(
-        &self,
-        extras: &Extras,
-        mut put: impl FnMut(&str, Fill) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (experiment, stored) = (&self.outline.experiment, self.stored.as_ref());
-        let meta = Meta {
-            format: FORMAT,
-            version: stored.map_or(env!("CARGO_PKG_VERSION"), |stored| &stored.version).into(),
-            command: extras.command.clone().or(stored.and_then(|stored| stored.command.clone())),
-            device: self.device.to_string(),
-            device_id: self.device.id.clone(),
-            device_kind: self.device.kind,
-            seconds: self.seconds.unwrap_or_default(),
-            steps_computed: self.steps_computed,
-            runs_hash: self.runs_hash(),
-            test_set_ci95: self.test_set_ci95(),
-            surveyed: (0..self.outcomes.len())
-                .map(|run| (run, self.surveyed(run)))
-                .filter(|(_, own)| *own != Surveyed::default())
-                .collect(),
-            facts: self.outline.facts.clone(),
-        };
+    pub(super) fn write_files<E>(&self, extras: &Extras, put: Put<E>) -> Result<(), E> {
+        let experiment = &self.outline.experiment;
         put("experiment.toml", &|file| file.write_all(experiment.to_toml().as_bytes()))?;
         put("runs.csv", &|file| self.runs_table().write_csv(file))?;
         put("summary.csv", &|file| self.summary_table().write_csv(file))?;
@@ -81,13 +64,36 @@ impl Results {
             put("bounds.csv", &|file| self.bounds_table().write_csv(file))?;
         }
         put("figure.svg", &|file| file.write_all(extras.svg.as_bytes()))?;
+        self.write_meta(extras.command.clone(), put)
+    }
+
+    /// It comes last, and marks a folder as finished.
+    pub(super) fn write_meta<E>(&self, command: Option<String>, put: Put<E>) -> Result<(), E> {
+        let stored = self.stored.as_ref();
+        let meta = Meta {
+            format: FORMAT,
+            version: stored.map_or(VERSION, |stored| &stored.version).into(),
+            command: command.or(stored.and_then(|stored| stored.command.clone())),
+            device: self.device.to_string(),
+            device_id: self.device.id.clone(),
+            device_kind: self.device.kind,
+            seconds: self.seconds.unwrap_or_default(),
+            steps_computed: self.steps_computed,
+            runs_hash: self.runs_hash(),
+            test_set_ci95: self.test_set_ci95(),
+            surveyed: (0..self.outcomes.len())
+                .map(|run| (run, self.surveyed(run)))
+                .filter(|(_, own)| *own != Surveyed::default())
+                .collect(),
+            facts: self.outline.facts.clone(),
+        };
         put("meta.json", &|file| writeln!(file, "{}", serde_json::to_string_pretty(&meta)?))
     }
 
     /// A results folder in one file.
     pub fn to_zip(&self, extras: &Extras) -> io::Result<Vec<u8>> {
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        self.write_files(extras, |name, fill| {
+        self.write_files(extras, &mut |name, fill| {
             archive.start_file(name, zip::write::SimpleFileOptions::default())?;
             fill(&mut archive)
         })?;

@@ -6,8 +6,9 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
-use super::files::{Extras, Fill};
-use super::journal;
+use super::files::{Extras, Fill, Put};
+use super::journal::{self, Heading};
+use super::shard::StoredShard;
 use super::stored::read_meta;
 use super::{Metric, Results};
 use crate::error::{Error, Result, bad_input};
@@ -77,6 +78,9 @@ impl Folder {
             Some((heading, true)) if heading.experiment_hash != outline.facts.experiment_hash => {
                 return Ok(Claim::Taken("holds an unfinished sweep of another experiment"));
             }
+            Some((heading, true)) if heading.shard != outline.facts.shard => {
+                return Ok(Claim::Taken("holds an unfinished sweep with another `--shard`"));
+            }
             Some((_, true)) => return Ok(Claim::Free(folder)),
             _ if !is_free(path).map_err(unusable)? => return Ok(Claim::Taken("holds other files")),
             _ => {}
@@ -87,10 +91,15 @@ impl Folder {
         Ok(Claim::Free(folder))
     }
 
+    /// The heading of the sweep in `path`, if that was interrupted or is running.
+    pub(super) fn unfinished(path: &Path) -> Option<Heading> {
+        Some(journal::peek(&path.join(STAGING)).filter(|_| !path.join(META).exists())?.0)
+    }
+
     /// Says so, if `path` holds a sweep that was interrupted or is running.
     pub(super) fn refuse_unfinished(path: &Path) -> Result<()> {
-        match journal::peek(&path.join(STAGING)).filter(|_| !path.join(META).exists()) {
-            Some((heading, _)) => {
+        match Self::unfinished(path) {
+            Some(heading) => {
                 let command = heading.command.map_or(String::new(), |command| format!(": {command}"));
                 Err(bad_input!("this sweep is unfinished. The command that began it carries on{command}"))
             }
@@ -122,7 +131,19 @@ impl Folder {
     }
 
     /// Writes everything but the weights, and puts it all in place.
-    pub fn finish(mut self, results: &Results, extras: &Extras) -> Result<()> {
+    pub fn finish(self, results: &Results, extras: &Extras) -> Result<()> {
+        self.put_in_place(results, |put| results.write_files(extras, put))
+    }
+
+    /// Likewise for the results of a shard. `command` is what was typed.
+    pub fn finish_shard(self, results: &Results, command: Option<String>) -> Result<()> {
+        let crc =
+            |run: usize| results.measures(run).and_then(|_| self.staged_weights(run)).map(|file| journal::crc(&file));
+        let crcs: Vec<Option<u32>> = (0..results.outcomes.len()).map(crc).collect();
+        self.put_in_place(results, |put| results.write_shard(&crcs, command, put))
+    }
+
+    fn put_in_place(mut self, results: &Results, write: impl FnOnce(Put<Error>) -> Result<()>) -> Result<()> {
         // The journal goes once these are in place, so they must be on the disk by then.
         let weights =
             (0..results.outcomes.len()).map(weights_name).take_while(|_| self.staging().join("weights").exists());
@@ -132,7 +153,7 @@ impl Folder {
                 file => file.and_then(|file| file.sync_data()).map_err(|error| self.unwritten(&name, error))?,
             }
         }
-        results.write_files(extras, |name, fill| {
+        write(&mut |name, fill| {
             let written = self.write(PART, fill).and_then(|file| {
                 let named =
                     file.sync_data().and_then(|()| fs::rename(self.staging().join(PART), self.staging().join(name)));
@@ -196,7 +217,7 @@ impl Drop for Folder {
     }
 }
 
-fn weights_name(run: usize) -> String {
+pub(super) fn weights_name(run: usize) -> String {
     format!("weights/{run}.safetensors")
 }
 
@@ -217,12 +238,19 @@ fn read_finished(path: &Path, outline: &Outline, needs_weights: bool) -> Result<
     if facts.experiment_hash != outline.facts.experiment_hash {
         return Err("holds the results of another experiment");
     }
-    let all = ["experiment.toml", "runs.csv", "summary.csv", "comparisons.csv", "curves.csv", "figure.svg"];
-    if !all.iter().all(|name| path.join(name).is_file()) {
+    if facts.shard != outline.facts.shard {
+        return Err("holds this experiment, run with another `--shard`");
+    }
+    let whole = ["experiment.toml", "runs.csv", "summary.csv", "comparisons.csv", "curves.csv", "figure.svg"];
+    if facts.shard.is_none() && !whole.iter().all(|name| path.join(name).is_file()) {
         return Err("holds this experiment, but some of its files are missing");
     }
     let is_intact = |results: &Results| !results.is_edited() && results.outcomes.len() == outline.runs();
-    let results = Results::load(path).ok().filter(is_intact);
+    let results = match facts.shard {
+        Some(_) => StoredShard::read(path).map(|shard| shard.results),
+        None => Results::load(path),
+    };
+    let results = results.ok().filter(is_intact);
     let results = results.ok_or("holds this experiment, but one of its files has been changed")?;
     let mut surviving = (0..outline.runs()).filter(|run| results.value(*run, Metric::TestLoss).is_some());
     if needs_weights && !surviving.all(|run| path.join(weights_name(run)).is_file()) {

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Kept;
-use crate::sweep::Underway;
+use crate::sweep::{Shard, Underway};
 
 pub(super) const FORMAT: u32 = 1;
 pub(super) const LOG: &str = "journal";
@@ -25,6 +25,8 @@ pub(super) struct Heading {
     pub format: u32,
     pub data_hash: String,
     pub experiment_hash: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     pub command: Option<String>,
 }
 
@@ -59,7 +61,7 @@ pub(super) fn crc(bytes: &[u8]) -> u32 {
     crc.sum()
 }
 
-fn write_line(file: impl Write, value: &impl Serialize) -> io::Result<()> {
+pub(super) fn write_line(file: impl Write, value: &impl Serialize) -> io::Result<()> {
     let mut checked = BufWriter::with_capacity(1 << 16, flate2::CrcWriter::new(file));
     serde_json::to_writer(&mut checked, value)?;
     let checked = checked.into_inner()?;
@@ -68,7 +70,7 @@ fn write_line(file: impl Write, value: &impl Serialize) -> io::Result<()> {
 }
 
 /// The next line with its length, unless it was cut short. Inside is `None` if it is damaged.
-fn read_line<T: DeserializeOwned>(file: &mut impl BufRead) -> io::Result<Option<(Option<T>, u64)>> {
+pub(super) fn read_line<T: DeserializeOwned>(file: &mut impl BufRead) -> io::Result<Option<(Option<T>, u64)>> {
     let mut line = Vec::new();
     file.read_until(b'\n', &mut line)?;
     let sound =

@@ -7,9 +7,11 @@ mod files;
 mod finding;
 mod folder;
 mod journal;
+mod merge;
 mod probes;
 mod quantity;
 mod recorder;
+mod shard;
 mod statistics;
 mod stored;
 mod subset;
@@ -28,9 +30,10 @@ pub use self::compare::{Family, Tuned, TunedTable};
 pub use self::files::Extras;
 pub use self::finding::Finding;
 pub use self::folder::{Claim, Folder};
+pub use self::merge::Shards;
 use self::probes::Probes;
 pub use self::quantity::{Quantity, Topic};
-pub use self::recorder::Recorder;
+pub use self::recorder::{Recorder, Sink};
 pub use self::statistics::Estimate;
 pub use self::tables::Table;
 use self::tally::Tally;
@@ -187,10 +190,8 @@ impl Results {
 
     /// Records that some of the work was done on `earlier` devices, if those are others.
     pub fn began_on(&mut self, earlier: &[String]) {
-        // After a CPU's comma is its number of threads, which changes nothing.
-        let kind = |name: &str| name.split(',').next().unwrap_or_default().to_owned();
         let mut devices = [earlier, &[self.device.to_string()]].concat();
-        devices.dedup_by(|a, b| kind(a) == kind(b));
+        devices.dedup_by(|a, b| DeviceInfo::make(a) == DeviceInfo::make(b));
         if devices.len() > 1 {
             self.outline.facts.devices = devices;
         }
@@ -198,14 +199,14 @@ impl Results {
 
     /// Says so, if there was more than one device.
     pub fn change_of_device(&self) -> Option<String> {
-        let all = self.outline.facts.devices.join(", then on the ");
+        let all = self.outline.facts.devices.join(", and on the ");
         (!all.is_empty()).then(|| format!("This sweep ran on the {all}. Another device rounds differently."))
     }
 
     /// From 0 to 1, of what there is to compute.
     pub fn progress(&self) -> f64 {
         let done = self.steps_computed + self.steps_dropped + (self.finished - self.reused) as u64;
-        match self.outline.steps_planned + (self.outline.runs() - self.reused) as u64 {
+        match self.outline.steps_planned + self.outline.own_runs().saturating_sub(self.reused) as u64 {
             0 => 1.0,
             all => (done as f64 / all as f64).min(1.0),
         }

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use web_time::Instant;
 
+use super::files::VERSION;
 use super::journal::{self, Entry, Heading, Log, Spent};
 use super::{Folder, Kept, Results};
-use crate::backend::Device;
 use crate::error::{Error, Result};
 use crate::sweep::{Event, Options, Outcome, Plan, Underway};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub type Sink<'a> = &'a mut dyn FnMut(Event) -> ControlFlow<()>;
 
 pub struct Recorder<'a> {
     folder: &'a Folder,
@@ -35,7 +35,7 @@ impl<'a> Recorder<'a> {
     pub fn open(folder: &'a Folder, plan: &'a Plan, saves_weights: bool, command: Option<String>) -> Result<Self> {
         let (facts, staging) = (&plan.outline.facts, folder.staging());
         let (data_hash, experiment_hash) = (facts.data_hash.clone(), facts.experiment_hash.clone());
-        let heading = Heading { format: journal::FORMAT, data_hash, experiment_hash, command };
+        let heading = Heading { format: journal::FORMAT, data_hash, experiment_hash, shard: facts.shard, command };
         let mut entries = Vec::new();
         let log = Log::open(&staging, &heading, |entry| entries.push(entry)).map_err(|error| unsaved(folder, error))?;
         let underway = journal::read_checkpoint(&staging).map_err(|error| unsaved(folder, error))?;
@@ -91,8 +91,14 @@ impl<'a> Recorder<'a> {
         [self.kept.iter().flatten().count(), self.underway.runs()]
     }
 
-    /// Trains the rest, with a checkpoint `every` so often. `watch` sees the results after each event.
-    pub fn train(mut self, device: &Device, every: Duration, mut watch: impl FnMut(&Results)) -> Result<Results> {
+    /// Has `run` train the rest, as [`Plan::run_with`] does, with a checkpoint `every` so often. `watch` sees the results
+    /// after each event.
+    pub fn train(
+        mut self,
+        run: impl FnOnce(Options, Sink) -> Result<()>,
+        every: Duration,
+        mut watch: impl FnMut(&Results),
+    ) -> Result<Results> {
         let (finished, underway): (Vec<bool>, _) =
             (self.kept.iter().map(Option::is_some).collect(), self.underway.clone());
         let options = Options {
@@ -103,11 +109,11 @@ impl<'a> Recorder<'a> {
             ..Options::default()
         };
         let (mut results, mut saved) = (None, Ok(()));
-        let trained = pollster::block_on(self.plan.run_with(device, options, |event| {
+        let trained = run(options, &mut |event| {
             saved = self.record(event, &mut results, every);
             results.iter().for_each(&mut watch);
             if saved.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        }));
+        });
         if let (Err(_), Ok(()), Some(results)) = (&trained, &saved, &results) {
             saved = self.save_checkpoint(results);
         }
@@ -178,18 +184,21 @@ impl<'a> Recorder<'a> {
     }
 
     /// The results of all processes together.
-    fn whole(mut self, mut results: Results) -> Results {
+    fn whole(self, mut results: Results) -> Results {
         let Spent { seconds, steps } = self.spent(&results);
         (results.seconds, results.steps_computed) = (Some(seconds), steps);
         results.outline.facts.work = self.plan.outline.facts.work;
         results.began_on(&self.devices);
-        self.versions.retain(|version| version != VERSION);
-        let older =
-            self.versions.first().map(|version| format!("Version {version} of sgdem trained a part of this sweep."));
-        let notes = [results.change_of_device(), older];
+        let notes = [results.change_of_device(), other_version(&self.versions)];
         results.outline.facts.notes.extend(notes.into_iter().flatten());
         results
     }
+}
+
+/// Says so, if any of these versions is not this one.
+pub(super) fn other_version(versions: &[String]) -> Option<String> {
+    let other = versions.iter().find(|version| *version != VERSION)?;
+    Some(format!("Version {other} of sgdem trained a part of this sweep."))
 }
 
 fn unsaved(folder: &Folder, error: io::Error) -> Error {

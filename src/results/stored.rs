@@ -62,6 +62,9 @@ impl Results {
             open(name).map_err(|error| bad_input!("these are not finished results of `sgdem run`: {name}: {error}"))
         };
         let meta = read_meta(&open("meta.json")?).map_err(|error| error.at("meta.json"))?;
+        if let Some(shard) = meta.facts.shard {
+            return Err(bad_input!("this is only {shard}; `sgdem merge` joins the shards into results"));
+        }
         let text = String::from_utf8(open("experiment.toml")?).map_err(|error| bad_input!("{error}"));
         let experiment = text.and_then(|text| Experiment::parse(&text, folder)).map_err(|e| e.at("experiment.toml"))?;
         let (runs, curves) = (open("runs.csv")?, open("curves.csv")?);

@@ -76,7 +76,7 @@ impl<'a, T: Trainer> Wave<'a, T> {
             let family = &driver.plan.families[branch.family];
             let (context, state) = resume.unwrap_or_else(|| {
                 let (context, state) = driver.plan.sow(family, branch.seed_index);
-                if !driver.options.skips_surveys {
+                if !driver.options.skips_surveys && !driver.options.follows() {
                     branch.surveyed =
                         Survey::new(setup, &context).at_start(&family.settings, branch.seed_index, &state.weights);
                 }
@@ -134,7 +134,8 @@ impl<'a, T: Trainer> Wave<'a, T> {
             end: live.segment.end,
             leaves_velocity: live.tree.children(live.segment).iter().any(|child| child.needs_velocity),
         };
-        let advanced = self.trainer.advance(&self.live.iter().map(course).collect::<Vec<_>>(), from, limit).await?;
+        let courses: Vec<Course> = self.live.iter().map(course).collect();
+        let advanced = self.trainer.advance(&courses, from, limit, self.driver.options.group).await?;
         self.step = advanced.step;
 
         let (mut computed, mut dropped) = (0, 0);
@@ -267,7 +268,7 @@ impl<'a, T: Trainer> Wave<'a, T> {
     async fn checkpoint(&mut self, answered: &mut u64) -> Result<()> {
         let Driver { plan, queue, origins, options } = self.driver;
         let called = options.checkpoint_every.and_then(|every| queue.call_for_checkpoints(every, answered));
-        let Some(waiting) = called else { return Ok(()) };
+        let Some(waiting) = called.filter(|_| !options.follows()) else { return Ok(()) };
         let mut states: Vec<_> = waiting.into_iter().filter_map(|job| Some((job.branch, job.resume?.1))).collect();
         for live in self.live.clone().into_iter().take(if self.step > 0 { usize::MAX } else { 0 }) {
             states.push((live.branch, self.read(&[live]).await?));
@@ -282,6 +283,9 @@ impl<'a, T: Trainer> Wave<'a, T> {
     }
 
     async fn measure(&mut self, states: &[Live<'a>], whole: bool) -> Result<Vec<Option<Measured>>> {
+        if self.driver.options.follows() {
+            return Ok(vec![None; states.len()]);
+        }
         let slots: Vec<Slot> = states.iter().map(|live| live.slot).collect();
         let (Driver { queue, options, .. }, emit) = (self.driver, &mut *self.emit);
         // No event gets out once the queue is closed, and it is by an event that the sink closes it.

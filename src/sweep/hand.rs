@@ -29,7 +29,7 @@ impl Hand {
         let bytes = values.saturating_mul(8).saturating_add(BYTES_PER_POINT * outline.points.len());
         let of_trunk = |point: usize| {
             let settings = outline.settings(point);
-            facts.features.saturating_mul(settings.batch_size * usize::from(settings.kind.is_resnet()))
+            facts.features.saturating_mul(settings.share_size() * usize::from(settings.kind.is_resnet()))
         };
         let of_trunks = of_trunk(0).max(of_trunk(outline.points.len() - 1));
         let bytes = bytes.saturating_add(of_trunks.saturating_mul(TRUNK_BYTES_PER_FEATURE));

@@ -1,5 +1,6 @@
 //! The plan of a sweep, and the driver that turns it into events.
 
+mod deal;
 mod describe;
 mod driver;
 mod events;
@@ -11,6 +12,7 @@ mod outline;
 mod plan;
 mod queue;
 mod resume;
+mod shard;
 mod survey;
 mod tree;
 mod underway;
@@ -30,10 +32,11 @@ pub use self::outline::{Column, Facts, Linear, Outline, Point};
 pub use self::plan::Plan;
 use self::queue::Queue;
 use self::resume::Origins;
+pub use self::shard::Shard;
 pub use self::survey::Surveyed;
 pub use self::underway::{Checkpoint, Underway};
 use crate::backend::cpu::Cpu;
-use crate::backend::{Device, Setup};
+use crate::backend::{Device, Group, Setup};
 use crate::error::{Error, Result};
 
 /// Called between pieces of work, on every thread. Training waits for what it returns, which is how it pauses.
@@ -57,6 +60,14 @@ pub struct Options<'a> {
     pub breathe: Option<Breathe<'a>>,
     /// On the CPU, trains only this part. [`Event::Started`] still tells of the whole.
     pub hand: Option<Hand>,
+    /// Trains with these, on one thread. Only the first of them measures, and tells its sink of more than the start.
+    pub group: Option<&'a dyn Group>,
+}
+
+impl Options<'_> {
+    fn follows(&self) -> bool {
+        self.group.is_some_and(|group| group.index() > 0)
+    }
 }
 
 impl Plan {
@@ -97,13 +108,15 @@ impl Plan {
             gpu = None;
         }
 
+        let asked = if options.group.is_some() { 1 } else { device.cpu.threads };
         let mut cpu = device.cpu;
+        cpu.threads = asked;
         self.check_memory(gpu.is_none().then_some(1))?;
         while gpu.is_none() && self.check_memory(Some(cpu.threads)).is_err() {
             cpu.threads -= 1;
         }
-        if cpu.threads < device.cpu.threads {
-            notes.push(format!("There is memory for only {} of the {} threads.", cpu.threads, device.cpu.threads));
+        if cpu.threads < asked {
+            notes.push(format!("There is memory for only {} of the {asked} threads.", cpu.threads));
         }
         let info = gpu.map_or_else(|| cpu.info(), |gpu| gpu.info.clone());
         let is_known = |run: usize| {
@@ -131,7 +144,8 @@ impl Plan {
         let curves = underway.map(|underway| origins.curves(plan, &jobs, underway));
         let queue = Queue::new(plan, jobs, if gpu.is_some() { 1 } else { cpu.threads });
         let mut emit = |event| {
-            if !queue.is_closed() && sink(event).is_break() {
+            let is_told = !options.follows() || matches!(event, Event::Started { .. });
+            if is_told && !queue.is_closed() && sink(event).is_break() {
                 queue.close();
             }
         };

@@ -31,8 +31,10 @@ impl Plan {
             let trunk = setup.model.trunk.as_ref().map_or(0, Trunk::scratch_values);
             // Two batches, each with lists of its live columns that may be half as large.
             let inputs = setup.model.layers()[0].inputs;
-            let batches = threads.map_or(0, |_| setup.batch_size as u64 * ((2 * widths + inputs) as u64 + trunk));
-            4 * (states + batches) + 8 * setup.split_entries as u64
+            let batches = threads.map_or(0, |_| setup.share_size() as u64 * ((2 * widths + inputs) as u64 + trunk));
+            // A share's gradient, what came from other ranks, and the sum.
+            let gradients = u64::from(setup.replicas > 1) * 3 * (setup.copies() * setup.model.values()) as u64;
+            4 * (states + batches + gradients) + 8 * setup.split_entries as u64
         };
         // More threads than one are not worth the last of the memory, which other programs need too.
         let shares = if trainers > 1 { 2 * trainers } else { 1 };
@@ -42,7 +44,7 @@ impl Plan {
         let advice = match data.max(results).max(training) {
             most if most == data => "use less data, or sweep fewer of its keys",
             most if most == results => "reduce `sweep.seeds` or `record.curve_points`",
-            _ if has_trunk => "reduce `train.batch_size` or `data.image_size`",
+            _ if has_trunk => "reduce `train.batch_size` or `data.image_size`, or raise `train.replicas`",
             _ => "reduce `model.hidden` or `train.batch_size`",
         };
         limits::check_memory(data + results + training, || ("this sweep".into(), advice))

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
+use super::Shard;
 use crate::data::Samples;
 use crate::experiment::{Duration, Experiment, Key, Method, Metric, MomentumShape, Settings, plain};
 
@@ -23,6 +24,9 @@ pub struct Outline {
     pub has_dead_units: bool,
     /// The steps to compute, once runs share what they can.
     pub steps_planned: u64,
+    /// Those that belong to other shards.
+    #[serde(default)]
+    pub runs_left_out: usize,
     pub samples: Samples,
     pub facts: Facts,
 }
@@ -51,7 +55,10 @@ pub struct Facts {
     pub steps_requested: u64,
     /// Roughly the multiplications to make, from which the time is estimated.
     pub work: f64,
-    /// All that trained it, in turn, if they were several.
+    /// Set if these are the results of only a part of the sweep.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// All that trained it, if they were several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub devices: Vec<String>,
     pub notes: Vec<String>,
@@ -170,6 +177,7 @@ impl Outline {
             has_validation: false,
             has_dead_units: false,
             steps_planned: 0,
+            runs_left_out: 0,
             samples: Samples::None,
             facts,
         }
@@ -177,6 +185,11 @@ impl Outline {
 
     pub fn runs(&self) -> usize {
         self.seeds * self.points.len()
+    }
+
+    /// All runs, or those of its shard.
+    pub fn own_runs(&self) -> usize {
+        self.runs() - self.runs_left_out
     }
 
     /// The runs of a grid point, by seed.

@@ -28,6 +28,13 @@ pub(super) struct Family {
     pub seeds: Vec<usize>,
 }
 
+/// Roughly the multiplications of a run's step, with its share of the learning curve, and those of its last evaluation.
+#[derive(Clone, Copy)]
+pub(super) struct Cost {
+    pub step: f64,
+    pub end: f64,
+}
+
 /// Weights from a file.
 pub(super) struct Start {
     weights: Vec<f32>,
@@ -80,7 +87,7 @@ impl Plan {
             (
                 Arc::as_ptr(data),
                 model,
-                settings.batch_size,
+                [settings.batch_size, settings.replicas],
                 [settings.radius.is_some(), settings.average, settings.augment],
             )
         };
@@ -109,6 +116,7 @@ impl Plan {
                 data: first.data.clone(),
                 model: first.model.clone(),
                 batch_size: settings.batch_size,
+                replicas: settings.replicas,
                 augments: settings.augment,
                 projected: settings.radius.is_some(),
                 averaged: settings.average,
@@ -146,24 +154,34 @@ impl Plan {
     }
 
     fn with_cost(mut self) -> Self {
-        /// What an example costs apart from the model's own multiplications.
-        const OVERHEAD: f64 = 500.0;
         let (mut steps_planned, mut work) = (0, 0.0);
-        for Family { setup, settings, sizes, tree, seeds, .. } in &self.families {
-            let (root, sets) = (&tree.segments[0], [sizes.train, sizes.test, sizes.validation]);
-            let (steps, longest) = (root.steps_from(0) as f64, f64::from(root.lengths[root.lengths.len() - 1]));
-            let curves = steps * (f64::from(self.curve_points) / longest.max(1.0)).min(1.0);
-            let evaluated = curves * sets.map(|size| size.min(settings.curve_examples)).iter().sum::<usize>() as f64
-                + root.leaves as f64 * sets.iter().sum::<usize>() as f64;
-            let probed = 2.0 * (curves + root.leaves as f64) * sizes.probes as f64;
-            let trained = steps * (settings.batch_size as f64 + 2.0) * self.setups[*setup].copies() as f64;
-            let examples = trained + 0.5 * (evaluated + probed);
-            let each = self.setups[*setup].model.multiplications() + self.setups[*setup].decoding_work();
-            work += seeds.len() as f64 * examples * (each as f64 + OVERHEAD);
-            steps_planned += seeds.len() as u64 * root.steps_from(0);
+        for family in &self.families {
+            let (root, Cost { step, end }) = (&family.tree.segments[0], self.cost(family));
+            work += family.seeds.len() as f64 * (root.steps_from(0) as f64 * step + root.leaves as f64 * end);
+            steps_planned += family.seeds.len() as u64 * root.steps_from(0);
         }
         (self.outline.steps_planned, self.outline.facts.work) = (steps_planned, work);
         self
+    }
+
+    pub(super) fn cost(&self, Family { setup, settings, sizes, tree, .. }: &Family) -> Cost {
+        /// What an example costs apart from the model's own multiplications.
+        const OVERHEAD: f64 = 500.0;
+        let setup = &self.setups[*setup];
+        let example = (setup.model.multiplications() + setup.decoding_work()) as f64 + OVERHEAD;
+        let evaluation = |most: usize| {
+            let sets = [sizes.train, sizes.test, sizes.validation].map(|size| size.min(most));
+            0.5 * (sets.iter().sum::<usize>() + 2 * sizes.probes) as f64
+        };
+        let longest = tree.segments[0].lengths.last().map_or(1, |length| 1.max(*length));
+        let curves = (f64::from(self.curve_points) / f64::from(longest)).min(1.0) * evaluation(settings.curve_examples);
+        let trained = ((settings.batch_size + 2) * setup.copies()) as f64;
+        Cost { step: (trained + curves) * example, end: evaluation(usize::MAX) * example }
+    }
+
+    /// Each setup's `train.replicas`.
+    pub fn replicas(&self) -> impl Iterator<Item = usize> {
+        self.setups.iter().map(|setup| setup.replicas)
     }
 
     /// Those of one example's pass through the first run's model.

@@ -18,7 +18,7 @@ impl Origins {
         Self(checkpoints.flat_map(|(own, origin)| own.runs.iter().map(move |(run, _)| (*run, origin))).collect())
     }
 
-    fn of(&self, run: usize) -> usize {
+    pub fn of(&self, run: usize) -> usize {
         self.0.get(&run).copied().unwrap_or(0)
     }
 

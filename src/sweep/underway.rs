@@ -19,6 +19,14 @@ pub struct Checkpoint {
     pub(super) surveyed: Surveyed,
 }
 
+impl Checkpoint {
+    /// Of its numbers, in memory.
+    pub fn bytes(&self) -> usize {
+        let states = std::iter::successors(Some(&*self.state), |state| state.twin.as_deref());
+        states.map(|state| 4 * (state.weights.len() + state.velocity.len() + state.lag.len())).sum()
+    }
+}
+
 /// The latest checkpoint of each unfinished run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Underway {

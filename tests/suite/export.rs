@@ -1,27 +1,17 @@
 //! `sgdem plot` and `sgdem script`. The scripts are run, with the Python that `PYTHON` names or else the system's.
 
 use std::path::Path;
-use std::process::Command;
 
 use sgdem::experiment::{Experiment, Metric, Preset};
 use sgdem::export::pytorch_script;
 
+use crate::peer::run_python;
 use crate::support::*;
 
 const WICKED: &str = "\"\"\"'''\\\"\nraise SystemExit(7) # </text><script>=1+1\nSTEPS = 0 \u{2028}é";
 
 pub fn run_script(path: &Path) -> serde_json::Value {
     run_python(&[path])
-}
-
-pub fn run_python(arguments: &[&Path]) -> serde_json::Value {
-    let python = std::env::var("PYTHON")
-        .unwrap_or(if cfg!(target_os = "linux") { "/usr/bin/python3" } else { "python3" }.into());
-    let output =
-        Command::new(python).args(arguments).env("OMP_NUM_THREADS", "1").output().expect("these tests need Python");
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "the script failed; scripts/setup.sh installs PyTorch\n{errors}");
-    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 #[track_caller]

@@ -128,7 +128,7 @@ fn follow_the_plain_version(cases: u32, strategy: impl Strategy<Value = (Shape, 
     });
 }
 
-fn assert_follows_the_plain_version(experiment: &Experiment, backends: &[(&str, sgdem::backend::Device)]) {
+pub fn assert_follows_the_plain_version(experiment: &Experiment, backends: &[(&str, sgdem::backend::Device)]) {
     let reference = Reference::new(experiment);
     let expected = reference.train();
     for (backend, device) in backends {

@@ -4,84 +4,37 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use serde_json::json;
-use sgdem::data::DataSpec;
-use sgdem::experiment::Experiment;
-use sgdem::model::Model;
 use sgdem::results::Metric;
 use sgdem::sweep::{Event, Plan};
 
-use crate::export::{assert_script_agrees, run_python};
+use crate::export::assert_script_agrees;
+use crate::peer::{ThreeSteps, in_pytorch, model_of};
 use crate::resuming::in_pieces;
 use crate::support::*;
 
-fn model_of(experiment: &Experiment) -> Model {
-    Model::new(experiment.settings(), &DataSpec::new(experiment.settings()).unwrap().load(None).unwrap()).unwrap()
-}
-
-/// Trains from `start` in PyTorch, which leaves its tensors in the problem's folder.
-fn in_pytorch(problem: &mut Problem, start: &[u8]) -> serde_json::Value {
-    let (folder, own) = (problem.folder.path(), problem.experiment.settings());
-    let job = json!({
-        "kind": own.kind.word(), "steps": own.steps.steps(0, 0), "momentum_steps": own.momentum_steps.steps(0, 0),
-        "batch_size": own.batch_size, "step_size": own.step_size, "momentum": own.momentum, "weight_decay": own.weight_decay,
-    });
-    fs::write(folder.join("job.json"), job.to_string()).unwrap();
-    fs::write(folder.join("start.safetensors"), start).unwrap();
-    problem.experiment.set("model.weights", folder.join("start.safetensors").to_str().unwrap()).unwrap();
-    run_python(&[&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/torch_resnets.py"), folder])
-}
-
-/// Rounding puts a few sums on the other side of ReLU's kink. With larger steps or smaller batches that grows until
-/// PyTorch's own float32 is 5e-2 from its float64.
-fn matches_pytorch_after_three_steps(kind: &str, shape: [usize; 3], classes: usize) {
-    let keys =
-        "train.steps=3; train.momentum_steps=2; train.batch_size=12; train.sampling=in-order; train.step_size=1e-4";
-    let mut problem =
-        Problem::images(shape, classes, [16, 9]).and(&format!("model.kind={kind}; {keys}; train.weight_decay=0.5"));
-    let model = model_of(&problem.experiment);
-    // Scales of 1 and shifts of 0 would hide a mistake in either.
-    let nudges = pattern(model.values(), 5);
-    let start: Vec<f32> =
-        model.initial_weights(0).iter().zip(nudges).map(|(own, nudge)| own + (0.2 * own + 0.01) * nudge).collect();
-    let start = model.to_safetensors(&start);
-    let report = in_pytorch(&mut problem, &start);
-    assert_eq!(report["parameters"], model.parameters());
-
+fn matches_pytorch_after_three_steps(kind: &str, shape: [usize; 3], classes: usize, replicas: usize) {
+    let steps = ThreeSteps::new(kind, shape, classes, replicas);
     for (backend, device) in backends() {
-        let (results, weights) = train(&problem.experiment, &device);
-        // The updates, as found and as expected: of the parameters, and of the running statistics.
-        let mut updates = [[Vec::new(), Vec::new()], [Vec::new(), Vec::new()]];
-        for ((name, found), (_, start)) in weights[0].iter().zip(read_tensors(&start)) {
-            let expected =
-                bytemuck::pod_collect_to_vec(&fs::read(problem.folder.path().join(format!("{name}.f32"))).unwrap());
-            for (update, end) in updates[usize::from(name.contains("running"))].iter_mut().zip([found, &expected]) {
-                update.extend(end.iter().zip(&start).map(|(end, start)| end - start));
-            }
-        }
-        for ([found, expected], what) in updates.iter().zip(["weights", "statistics"]) {
-            assert_close(found, expected, 2e-2, &format!("{kind}, {backend}: {what}"));
-        }
-        let loss = results.value(0, Metric::TestLoss);
-        assert_close(
-            loss.as_slice(),
-            report["test_loss"].as_f64().as_slice(),
-            1e-3,
-            &format!("{kind}, {backend}: loss"),
-        );
+        let (results, weights) = train(&steps.problem.experiment, &device);
+        steps.assert_matched_by(&results, &weights[0], &format!("{kind}, {backend}"));
     }
 }
 
 #[test]
 fn resnet20_matches_pytorch() {
-    matches_pytorch_after_three_steps("resnet20", [32, 32, 3], 10);
-    matches_pytorch_after_three_steps("resnet20", [13, 18, 1], 2);
+    matches_pytorch_after_three_steps("resnet20", [32, 32, 3], 10, 1);
+    matches_pytorch_after_three_steps("resnet20", [13, 18, 1], 2, 1);
+}
+
+#[test]
+fn shares_in_turn_match_distributed_data_parallel() {
+    matches_pytorch_after_three_steps("resnet20", [16, 16, 3], 10, 3);
 }
 
 #[test]
 fn resnet18_matches_torchvision() {
-    matches_pytorch_after_three_steps("resnet18", [48, 48, 3], 10);
-    matches_pytorch_after_three_steps("resnet18", [35, 27, 1], 3);
+    matches_pytorch_after_three_steps("resnet18", [48, 48, 3], 10, 1);
+    matches_pytorch_after_three_steps("resnet18", [35, 27, 1], 3, 1);
 }
 
 #[test]
@@ -187,6 +140,10 @@ fn the_backends_and_the_script_agree_under_every_option() {
             [9, 8, 2],
             "model.kind=resnet20; model.activation=tanh; train.average=true; train.augment=true; model.bias=false",
         ),
+        (
+            [7, 8, 3],
+            "model.kind=resnet20; model.activation=tanh; train.batch_size=6; train.replicas=2; train.average=true; train.augment=true",
+        ),
         ([8, 8, 1], "model.kind=resnet20; model.activation=gelu; train.radius=40; stability.change=replace"),
         ([33, 12, 1], "model.kind=resnet18; model.activation=softplus; train.steps=1"),
     ] {
@@ -230,6 +187,7 @@ fn what_a_resnet_cannot_take_is_refused_by_name() {
         (pickled, "a file of torch.save; convert it"),
         (wrapped, "names that start with `module.`"),
         ("train.batch_size=1; data.source=nowhere".into(), "the batch norm of resnet20 needs a batch of 2 or more"),
+        ("train.batch_size=4; train.replicas=4".into(), "divided by `train.replicas` is 1, but the batch norm"),
         ("data.source=moons".into(), "resnet20 needs images, and this data is a table of 2 features"),
         ("data.source=moons; model.kind=mlp; train.augment=true".into(), "`train.augment` needs images"),
         ("train.batch_size=1000000; train.steps=1".into(), "the limit for resnet20 on 8×8×3 pixels is"),
@@ -250,7 +208,7 @@ fn what_a_resnet_cannot_take_is_refused_by_name() {
 fn a_batch_past_a_gpu_s_buffers_is_refused_with_one_that_fits() {
     let problem = Problem::images([224, 224, 3], 3, [3, 1]).and("model.kind=resnet18; train.batch_size=128");
     let refusal = sgdem::run(&problem.experiment, &gpu()).unwrap_err().to_string();
-    assert!(refusal.contains("a `train.batch_size` of 41 would fit"), "{refusal}");
+    assert!(refusal.contains("a `train.batch_size` of 41 would fit, or a `train.replicas` of 4"), "{refusal}");
 
     let (problem, device) = (
         Problem::images([32, 32, 1], 3, [3, 1]).and("model.kind=resnet20; train.steps=1"),
@@ -259,4 +217,5 @@ fn a_batch_past_a_gpu_s_buffers_is_refused_with_one_that_fits() {
     let refusal = sgdem::run(&problem.with("train.batch_size=19"), &device).unwrap_err().to_string();
     assert!(refusal.contains("a `train.batch_size` of 18 would fit"), "{refusal}");
     assert_eq!(sgdem::run(&problem.with("train.batch_size=18"), &device).unwrap().finished, 1);
+    assert_eq!(sgdem::run(&problem.with("train.batch_size=36; train.replicas=2"), &device).unwrap().finished, 1);
 }

@@ -14,29 +14,20 @@ use sgdem::sweep::{Event, Options, Plan, Underway};
 use crate::support::*;
 
 /// It forks, has runs that diverge and runs of two lengths, and takes a few seconds.
-const LONG: &str = "run quickstart --device cpu --checkpoint-every 0.01 --set sweep.seeds=3 --set sweep.steps=[1500,2000] \
+pub const LONG: &str = "run quickstart --device cpu --checkpoint-every 0.01 --set sweep.seeds=3 --set sweep.steps=[1500,2000] \
     --set sweep.step_size=[0.02,1e6] --set data.test_size=200 --set record.curve_examples=50";
 const TABLES: [&str; 4] = ["runs.csv", "curves.csv", "summary.csv", "comparisons.csv"];
 
-fn finished_lines(terminal: &Terminal) -> usize {
-    let log = fs::read(terminal.path("o/.unfinished/journal")).unwrap_or_default();
-    log.split(|byte| *byte == b'\n').filter(|line| line.starts_with(b"{\"Finished")).count()
-}
-
 /// Kills the command a moment after its log has so many lines of finished runs.
-fn kill(terminal: &Terminal, arguments: &str, lines: usize, moment: Duration) {
+pub fn kill(terminal: &Terminal, arguments: &str, lines: usize, moment: Duration) {
     let mut child = terminal.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    while finished_lines(terminal) < lines {
+    while terminal.finished_lines() < lines {
         assert!(child.try_wait().unwrap().is_none(), "it ended before it could be killed");
         std::thread::sleep(Duration::from_millis(1));
     }
     std::thread::sleep(moment);
     child.kill().unwrap();
     assert!(!child.wait().unwrap().success(), "it ended before it could be killed");
-}
-
-fn meta(terminal: &Terminal, folder: &str) -> serde_json::Value {
-    serde_json::from_str(&terminal.read(&format!("{folder}/meta.json"))).unwrap()
 }
 
 #[test]
@@ -46,7 +37,7 @@ fn a_sweep_killed_twenty_times_ends_as_an_undisturbed_one() {
     for (round, chance) in pattern(20, 7).into_iter().enumerate() {
         let (arguments, moment) =
             (format!("{long} --out o --threads {}", 1 + round % 3), Duration::from_secs_f32(0.02 * (1.0 + chance)));
-        kill(&terminal, &arguments, finished_lines(&terminal) + round % 4, moment);
+        kill(&terminal, &arguments, terminal.finished_lines() + round % 4, moment);
     }
     assert!(
         terminal
@@ -56,21 +47,8 @@ fn a_sweep_killed_twenty_times_ends_as_an_undisturbed_one() {
     );
     assert!(terminal.expect(0, &format!("{long} --out o")).1.contains("go on from a checkpoint"));
 
-    let names = |folder: &str| {
-        let entries =
-            walkdir::WalkDir::new(terminal.path(folder)).min_depth(1).sort_by_file_name().into_iter().flatten();
-        entries.map(|entry| entry.path().strip_prefix(terminal.path(folder)).unwrap().to_owned()).collect::<Vec<_>>()
-    };
-    assert_eq!(names("o"), names("calm"));
-    for name in
-        names("o").iter().filter(|name| name.extension().is_some_and(|ending| ending != "json" && ending != "svg"))
-    {
-        assert!(
-            fs::read(terminal.path("o").join(name)).unwrap() == fs::read(terminal.path("calm").join(name)).unwrap(),
-            "{name:?}"
-        );
-    }
-    assert!(terminal.read("o/runs.csv").contains(",diverged,") && meta(&terminal, "o")["devices"].is_null());
+    terminal.assert_same_results("o", "calm");
+    assert!(terminal.read("o/runs.csv").contains(",diverged,") && terminal.meta("o")["devices"].is_null());
 }
 
 /// Stops after each `patience` events, and goes on from its checkpoints. Returns the steps that it took in all.
@@ -204,7 +182,7 @@ fn a_sweep_that_ends_on_another_device_records_both() {
         terminal
             .expect(0, &format!("{command} --set sweep.hidden=[[4],[32]] --device cpu"))
             .1
-            .contains(", then on the CPU")
+            .contains(", and on the CPU")
     );
     let devices = Results::load(&terminal.path("o")).unwrap().outline.facts.devices;
     assert!(matches!(&devices[..], [gpu, cpu] if gpu.contains("GPU: ") && cpu.starts_with("CPU: ")), "{devices:?}");

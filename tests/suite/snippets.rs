@@ -1,6 +1,7 @@
 //! Snippets for course pages, and the address of the site.
 
-use sgdem::app::share::{Embed, Host, is_public, page_address};
+use sgdem::app::share::{Embed, Host};
+use sgdem::link::{is_public, page_address};
 
 const TEXT: &str = "\"A\" <b>&amp; {{< x >}} `$1` [*]\\ é\n:::";
 const ADDRESS: &str = "https://example.edu/lab/#preset=quickstart&embed=1&v=1";

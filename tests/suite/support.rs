@@ -177,6 +177,15 @@ impl Problem {
     }
 }
 
+/// Returns stdout and stderr.
+#[track_caller]
+pub fn expect(mut command: Command, status: i32) -> (String, String) {
+    let Output { status: found, stdout, stderr } = command.output().expect("scripts/setup.sh installs the program");
+    let (stdout, stderr) = (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap());
+    assert_eq!(found.code(), Some(status), "{:?}\n{stderr}", command.get_args());
+    (stdout, stderr)
+}
+
 /// The program, in a folder of its own and with no display.
 pub struct Terminal(pub TempDir);
 
@@ -188,7 +197,30 @@ impl Terminal {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sgdem"));
+        self.here(Command::new(env!("CARGO_BIN_EXE_sgdem")), arguments)
+    }
+
+    /// Open MPI's launcher, on loopback. Among its `arguments`, `sgdem` is the program. It ends a job that hangs.
+    pub fn mpirun(&self, arguments: &str) -> Command {
+        let mut command = self.here(Command::new("mpirun"), "--allow-run-as-root --oversubscribe --timeout 240");
+        for (name, value) in [
+            ("pml", "ob1"),
+            ("btl", "self,tcp"),
+            ("btl_tcp_if_include", "127.0.0.1/8"),
+            ("oob_tcp_if_include", "127.0.0.1/8"),
+            ("mpi_yield_when_idle", "1"),
+        ] {
+            command.env(format!("OMPI_MCA_{name}"), value);
+        }
+        // Jobs that start together would race for one folder.
+        command.env("TMPDIR", self.0.path());
+        command.args(
+            arguments.split_whitespace().map(|word| if word == "sgdem" { env!("CARGO_BIN_EXE_sgdem") } else { word }),
+        );
+        command
+    }
+
+    fn here(&self, mut command: Command, arguments: &str) -> Command {
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         for name in ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET", "SGDEM_DATA"] {
             command.env_remove(name);
@@ -201,10 +233,32 @@ impl Terminal {
     /// Returns stdout and stderr.
     #[track_caller]
     pub fn expect(&self, status: i32, arguments: &str) -> (String, String) {
-        let Output { status: found, stdout, stderr } = self.command(arguments).output().unwrap();
-        let (stdout, stderr) = (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap());
-        assert_eq!(found.code(), Some(status), "sgdem {arguments}\n{stderr}");
-        (stdout, stderr)
+        expect(self.command(arguments), status)
+    }
+
+    /// Two results folders hold the same bytes, but for `meta.json`.
+    #[track_caller]
+    pub fn assert_same_results(&self, found: &str, expected: &str) {
+        let files = |folder: &str| {
+            let entries = walkdir::WalkDir::new(self.path(folder)).min_depth(1).sort_by_file_name().into_iter();
+            let name = |entry: walkdir::DirEntry| entry.path().strip_prefix(self.path(folder)).unwrap().to_owned();
+            entries.map(|entry| name(entry.unwrap())).collect::<Vec<_>>()
+        };
+        assert_eq!(files(found), files(expected));
+        for name in files(found).iter().filter(|name| name.extension().is_some_and(|ending| ending != "json")) {
+            let [own, other] = [found, expected].map(|folder| fs::read(self.path(folder).join(name)).unwrap());
+            assert!(own == other, "{name:?} of {found} and {expected}");
+        }
+    }
+
+    pub fn meta(&self, folder: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(&format!("{folder}/meta.json"))).unwrap()
+    }
+
+    /// The lines of finished runs in the journal of the folder `o`.
+    pub fn finished_lines(&self) -> usize {
+        let log = fs::read(self.path("o/.unfinished/journal")).unwrap_or_default();
+        log.split(|byte| *byte == b'\n').filter(|line| line.starts_with(b"{\"Finished")).count()
     }
 
     pub fn path(&self, name: &str) -> std::path::PathBuf {

@@ -18,7 +18,7 @@ use super::keeper::Keepsake;
 use super::{App, Page, Picture, Platform, Runner, Where};
 use crate::error::{Error, Result, bad_input};
 use crate::experiment::PRESETS;
-use crate::export::{TEMPLATE_NAME, picture};
+use crate::export::{page_template, picture};
 use crate::fetch;
 use crate::link::Link;
 
@@ -73,15 +73,6 @@ impl App {
         app.exporter.folder = memory.export_folder.unwrap_or_else(|| usual.display().to_string());
         app
     }
-}
-
-/// The empty single-file page: the one beside the program, or else the site's.
-pub fn page_template(site: &str) -> Result<String> {
-    let own = std::env::current_exe().ok().map(|program| program.with_file_name(TEMPLATE_NAME));
-    let hosted = || fetch::is_url(site).then(|| fetch::beside(fetch::folder_of(site).as_ref(), TEMPLATE_NAME));
-    own.filter(|page| page.is_file()).map(|page| page.display().to_string()).or_else(hosted).ok_or_else(|| {
-        bad_input!("a single file starts from {TEMPLATE_NAME}; put that beside the program, or say where the site is")
-    })
 }
 
 struct Desktop {

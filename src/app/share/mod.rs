@@ -1,17 +1,16 @@
 //! What Share makes of the app's state: a link, snippets for course pages, a single file, and a student's report.
 
 mod report;
-mod site;
 mod snippets;
 
 pub use self::report::report;
-pub use self::site::{is_public, page_address};
 pub use self::snippets::{Embed, Host};
 use super::App;
 use super::exporter::poster_name;
 use crate::error::Result;
 use crate::experiment::Key;
 use crate::export::Parcel;
+use crate::link::is_public;
 use crate::link::{Layout, Link, Options, Written};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

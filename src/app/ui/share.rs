@@ -7,9 +7,10 @@ use super::settings::{chips, toggle};
 use super::widgets::{Field, heading, main_button, problem, remark, tab};
 use crate::app::App;
 use crate::app::offers::{MAIN_KEYS, control_name};
-use crate::app::share::{Choices, Host, Part, is_public, page_address};
+use crate::app::share::{Choices, Host, Part};
 use crate::experiment::{KEYS, Key};
 use crate::link::Layout;
+use crate::link::{is_public, page_address};
 
 /// Mail programs and course sites may cut a longer link.
 const LONG_LINK: usize = 2000;

@@ -13,13 +13,13 @@ use wasm_bindgen::prelude::*;
 
 use self::host::Host;
 use self::mirror::Mirror;
-use super::share::{is_public, page_address};
 use super::sheet::Stand;
 use super::{App, Status, Where};
 use crate::backend::shader_sources;
 use crate::experiment::PRESETS;
 use crate::fetch;
 use crate::link::{Layout, Link};
+use crate::link::{is_public, page_address};
 use crate::theory::Formula;
 
 fn json(value: &impl Serialize) -> String {

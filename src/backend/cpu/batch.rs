@@ -73,19 +73,19 @@ impl ImageLoader {
         })
     }
 
-    /// Fills the trunk if there is one, and else the batch. `crops` has the seed and the step to augment by.
+    /// Fills the trunk if there is one, and else the batch. `crops` has the seed, the step and the first slot to augment by.
     pub fn load(
         &mut self,
         data: &Dataset,
         entries: &[Entry],
-        crops: Option<(u32, u32)>,
+        crops: Option<(u32, u32, u32)>,
         (batch, mut trunk): (&mut Batch, Option<&mut Passes>),
     ) -> Result<()> {
         batch.labels.clear();
         for (slot, (entry, row)) in entries.iter().zip(batch.inputs.chunks_mut(batch.row_blocks)).enumerate() {
             self.feed.gather(entry.row, &mut self.whole)?;
-            if let Some(((seed, t), image)) = crops.zip(data.image) {
-                Crop::draw(image, seed, t, slot as u32).apply(image, &self.whole, &mut self.cropped);
+            if let Some(((seed, t, first), image)) = crops.zip(data.image) {
+                Crop::draw(image, seed, t, first + slot as u32).apply(image, &self.whole, &mut self.cropped);
                 std::mem::swap(&mut self.whole, &mut self.cropped);
             }
             match &mut trunk {

@@ -25,8 +25,8 @@ pub enum Kernel {
     Distance,
     Fork,
     Count,
-    // Only a trunk needs those from here on.
     Apply,
+    // Only a trunk needs those from here on.
     Images,
     Convolve,
     MomentParts,
@@ -48,7 +48,7 @@ pub enum Kernel {
 
 impl Kernel {
     pub fn is_for_trunks(self) -> bool {
-        self as usize >= Self::Apply as usize
+        self as usize >= Self::Images as usize
     }
 }
 

@@ -6,7 +6,7 @@ use super::kernels::Buffer;
 use super::needs::Needs;
 use super::stages::{GpuStage, MOST_STAGES, Stages};
 use super::style::{Style, slices};
-use crate::backend::{Room, Setup};
+use crate::backend::{Room, Setup, Slot};
 use crate::data::{ImageShape, Rows};
 use crate::error::Result;
 use crate::experiment::Activation;
@@ -14,7 +14,7 @@ use crate::limits;
 use crate::model::Layer;
 
 pub const GROUP_SIZE: u32 = 64;
-/// The most steps or chunks in one call. It is also enough to number the layers.
+/// The most steps, shares or chunks in one call. It is also enough to number the layers.
 pub const MOST_TICKS: u32 = 1024;
 /// The output blocks of a dense layer that lie together.
 const PANEL: usize = 8;
@@ -79,7 +79,9 @@ pub struct Call {
     pub table: u32,
     pub lag_share: f32,
     pub ring: u32,
-    pub padding: u32,
+    pub shares: u32,
+    pub first_share: u32,
+    pub opening_share: u32,
 }
 
 impl Call {
@@ -140,21 +142,21 @@ impl Layout {
     /// Fails if not even one run fits into buffers of `most_bytes`.
     pub fn new(setup: &Setup, most_bytes: u64) -> Result<Self> {
         let (mut model, trunk) = (setup.model.layers(), setup.model.trunk.as_ref());
-        let constant = u32::from(model[0].has_bias());
+        let (constant, share_size) = (u32::from(model[0].has_bias()), setup.share_size() as u32);
         if trunk.is_some() {
             model.insert(0, Layer { inputs: 0, outputs: model[0].inputs, activation: None, weight: 0..0, bias: 0..0 });
         }
         let input_blocks = |layer: &Layer| (layer.inputs as u32 + u32::from(layer.has_bias())).div_ceil(4);
         let row_blocks: u32 = model.iter().map(|layer| input_blocks(layer) + layer.outputs.div_ceil(4) as u32).sum();
-        let chunk_rows = trunk.map_or(((1 << 17) / row_blocks).clamp(1, 128), |_| setup.batch_size as u32);
-        let row_room = chunk_rows.max(setup.batch_size as u32);
+        let chunk_rows = trunk.map_or(((1 << 17) / row_blocks).clamp(1, 128), |_| share_size);
+        let row_room = chunk_rows.max(share_size);
 
         let (mut layers, mut parameters, mut run_length) = (Vec::new(), 0, 0);
         for (index, layer) in model.iter().enumerate() {
             let output_blocks = layer.outputs.div_ceil(4) as u32;
             let value_blocks = model.get(index + 1).map_or(output_blocks, input_blocks);
             let next_blocks = model.get(index + 1).map_or(0, |next| next.outputs.div_ceil(4) as u32);
-            let both = |depth| [setup.batch_size as u32, chunk_rows].map(|rows| slices(output_blocks, rows, depth));
+            let both = |depth| [share_size, chunk_rows].map(|rows| slices(output_blocks, rows, depth));
             layers.push(GpuLayer {
                 input_blocks: input_blocks(layer),
                 outputs: layer.outputs as u32,
@@ -185,7 +187,8 @@ impl Layout {
         needs.check(setup, stages.as_ref(), most_bytes)?;
         let Needs { state, run_work, tree_work, tables, streamed } = needs;
 
-        let has_gradient = setup.projected || setup.measures_gradient || trunk.is_some();
+        let is_layered = trunk.is_some() || setup.replicas > 1;
+        let has_gradient = setup.projected || setup.measures_gradient || is_layered;
         let copies = 2 + 2 * u64::from(setup.averaged) + u64::from(has_gradient);
         let of_stages = || stage_bytes.iter().map(|(_, bytes)| *bytes);
         let fitting = most_bytes / of_stages().fold(state.max(run_work + tree_work), u64::max);
@@ -230,8 +233,7 @@ impl Layout {
         let owners = |buffer: Buffer| if buffer == Buffer::Tensor(0) { trees } else { states };
         buffer_bytes.extend(stage_bytes.iter().map(|(buffer, bytes)| (*buffer, owners(*buffer) * bytes)));
 
-        let style =
-            trunk.map_or_else(|| Style::new(&layers, setup.batch_size as u32, setup.projected), |_| Style::Layered);
+        let style = if is_layered { Style::Layered } else { Style::new(&layers, share_size, setup.projected) };
         let shape = Shape {
             layer_count: layers.len() as u32,
             parameters,
@@ -281,6 +283,11 @@ impl Layout {
 
     pub fn state_bytes(&self) -> u64 {
         u64::from(self.shape.parameters) * BLOCK_BYTES
+    }
+
+    /// Where a slot starts in each buffer of states, in bytes.
+    pub fn offset(&self, slot: Slot) -> u64 {
+        slot.index as u64 * self.state_bytes()
     }
 
     /// The size of one run's part of the buffer of peaks.

@@ -173,6 +173,11 @@ impl Gpu {
             .get_or_init(|| pipeline(&self.device, &self.uniforms, &SHADERS[kernel as usize]))
     }
 
+    /// A process that is kept from some GPUs numbers the rest from 0, so the bus tells more than the id.
+    pub fn address(&self) -> String {
+        format!("{} {}", self.info.id, self.device.adapter_info().device_pci_bus_id)
+    }
+
     pub fn counts(&self) -> GpuCounts {
         self.counts.get()
     }

@@ -23,10 +23,15 @@ impl Needs {
         };
         require!(width * self.state <= most_bytes, "{}", too_much("the model", width * self.state, most_bytes));
         if let Some(image_bytes) = stages.map(|stages| width * stages.largest_image_bytes()) {
-            let (batch, fitting) = (setup.batch_size as u64, most_bytes / image_bytes);
-            let remedy = match fitting {
-                0 | 1 => "a smaller `data.image_size` would fit".into(),
-                _ => format!("a `train.batch_size` of {fitting} would fit"),
+            let (batch, fitting) = (setup.share_size() as u64, most_bytes / image_bytes);
+            let (whole, smaller) = (
+                setup.batch_size as u64,
+                format!("a `train.batch_size` of {} would fit", fitting * setup.replicas as u64),
+            );
+            let remedy = match (2..=fitting.min(whole)).rev().find(|share| whole.is_multiple_of(*share)) {
+                _ if fitting < 2 => "a smaller `data.image_size` would fit".into(),
+                Some(share) => format!("{smaller}, or a `train.replicas` of {}", whole / share),
+                None => smaller,
             };
             let what = format!("the largest tensor of a batch of {batch}");
             require!(batch <= fitting, "{} ({remedy})", too_much(&what, batch * image_bytes, most_bytes));

@@ -33,7 +33,7 @@ pub struct Program<'a> {
 }
 
 impl Program<'_> {
-    /// Some steps of every run.
+    /// Some steps of every run, or some shares of them.
     pub fn steps(&self, ticks: Range<u32>) -> Vec<Dispatch> {
         let whole = |tick: u32, steps: u32| Dispatch { tick, ..self.in_groups(Kernel::Whole, steps as usize, 1) };
         match self.layout.style {
@@ -45,7 +45,30 @@ impl Program<'_> {
                 let steps = some.clone().flat_map(|tick| [whole(tick, 1), ahead(tick, flags(tick))]);
                 [ahead(some.start, GOES_FORWARD)].into_iter().chain(steps).collect()
             }),
-            Style::Layered => self.repeated(ticks, &[self.forward(), self.backward(), self.ending()].concat()),
+            Style::Layered => {
+                let (last, other) = ([self.forward(), self.backward(), self.ending()].concat(), self.stored_share());
+                let is_last = |tick: u32| (self.call.first_share + tick + 1).is_multiple_of(self.call.shares);
+                self.repeated(ticks, |tick| if is_last(tick) { &last } else { &other })
+            }
+        }
+    }
+
+    /// One tick that leaves its gradient in the buffer.
+    pub fn share(&self) -> Vec<Dispatch> {
+        let share = self.stored_share();
+        self.repeated(0..1, |_| &share)
+    }
+
+    fn stored_share(&self) -> Vec<Dispatch> {
+        let ending = vec![self.on_tiles(Kernel::Gradient), Dispatch::new(Kernel::Count, 0, 1)];
+        [self.forward(), self.backward(), ending].concat()
+    }
+
+    /// One tick that makes a step from the gradient in the buffer.
+    pub fn apply(&self) -> Vec<Dispatch> {
+        match self.layout.shape.projected {
+            0 => vec![self.on_runs(Kernel::Apply, 0, self.layout.shape.trained)],
+            _ => vec![self.on_parts(Kernel::Norm), self.on_parts(Kernel::Project)],
         }
     }
 
@@ -59,7 +82,7 @@ impl Program<'_> {
             chunk.push(self.on_tiles(Kernel::Gradient));
         }
         chunk.push(self.on_runs(Kernel::Score, 0, self.call.rows));
-        self.repeated(ticks, &chunk)
+        self.repeated(ticks, |_| &chunk)
     }
 
     /// Gathers the rows of up to `most` ticks at a time, and follows that with what `rest` makes of those ticks.
@@ -74,8 +97,8 @@ impl Program<'_> {
         all
     }
 
-    fn repeated(&self, ticks: Range<u32>, each: &[Dispatch]) -> Vec<Dispatch> {
-        let of_tick = |tick: u32| each.iter().map(move |dispatch| Dispatch { tick, ..*dispatch });
+    fn repeated<'a>(&self, ticks: Range<u32>, each: impl Fn(u32) -> &'a Vec<Dispatch>) -> Vec<Dispatch> {
+        let of_tick = |tick: u32| each(tick).iter().map(move |dispatch| Dispatch { tick, ..*dispatch });
         self.gathered(ticks, u32::MAX, |some| some.flat_map(of_tick).collect())
     }
 
@@ -128,11 +151,8 @@ impl Program<'_> {
     }
 
     fn ending(&self) -> Vec<Dispatch> {
-        let gradient = self.on_tiles(Kernel::Gradient);
-        if self.layout.shape.projected != 0 {
-            vec![gradient, self.on_parts(Kernel::Norm), self.on_parts(Kernel::Project)]
-        } else if self.layout.stages.is_some() {
-            vec![gradient, self.on_runs(Kernel::Apply, 0, self.layout.shape.trained)]
+        if self.layout.shape.projected != 0 || self.layout.stages.is_some() || self.call.shares > 1 {
+            [vec![self.on_tiles(Kernel::Gradient)], self.apply()].concat()
         } else {
             vec![self.on_tiles(Kernel::Update)]
         }

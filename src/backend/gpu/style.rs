@@ -23,7 +23,7 @@ pub enum Style {
 }
 
 impl Style {
-    /// For a model with no trunk.
+    /// For a model with no trunk, and whole batches.
     pub fn new(layers: &[GpuLayer], rows: u32, is_projected: bool) -> Self {
         let steps_from = |head: usize| {
             let tiles: u64 = layers[head..].iter().map(|layer| u64::from(layer.tiles())).sum();

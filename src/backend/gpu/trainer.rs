@@ -1,6 +1,6 @@
 //! Trains on the GPU. Every dispatch covers all runs, and one call holds many steps.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
@@ -12,8 +12,8 @@ use super::call::Work;
 use super::kernels::{Buffer, Kernel};
 use super::layout::{BLOCK_BYTES, Call, Layout, Rule, Run, Tree};
 use super::pacer::Pacer;
-use super::program::Program;
-use crate::backend::{Advanced, Between, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
+use super::program::{Dispatch, Program};
+use crate::backend::{Advanced, Between, Context, Course, Room, Score, Setup, Share, Slot, State, Trainer, lag_share};
 use crate::data::{Entry, Feed, Rows};
 use crate::error::Result;
 use crate::experiment::Sampling;
@@ -30,6 +30,14 @@ pub(crate) struct GpuTrainer<'a> {
     step_pacer: Pacer,
     /// For evaluations without and with the gradient.
     chunk_pacers: [Pacer; 2],
+}
+
+/// Where the rows of a call come from.
+#[derive(Clone, Copy)]
+enum Source {
+    Table(Rows),
+    /// From this share on.
+    Batches(Share),
 }
 
 impl<'a> GpuTrainer<'a> {
@@ -65,26 +73,57 @@ impl<'a> GpuTrainer<'a> {
         };
         self.upload(Buffer::Runs, &slots.iter().map(run).collect::<Vec<_>>());
         let call = Call { runs: slots.len() as u32, trees: self.contexts.len() as u32, rows, ..Call::zeroed() };
-        Ok(Call { ring: self.layout.ring(call), ..call })
+        Ok(Call { ring: self.layout.ring(call), shares: 1, ..call })
     }
 
-    /// For streamed data, uploads the rows of as many of the `ticks` as fit, and starts on those after them.
-    /// Returns how many ticks the call can make.
-    fn stream(&mut self, call: Call, ticks: u32, rows: Option<Rows>) -> Result<u32> {
+    /// Likewise for training.
+    async fn select_courses(&mut self, courses: &[Course<'_>]) -> Result<Call> {
+        let slots: Vec<Slot> = courses.iter().map(|course| course.slot).collect();
+        let call = self.select(&slots, self.setup.share_size() as u32).await?;
+        Ok(Call { table: Call::TRAINING, shares: self.setup.replicas as u32, ..call })
+    }
+
+    /// Returns how many runs have momentum in the first of these steps.
+    fn upload_rules(&self, courses: &[Course<'_>], steps: RangeInclusive<u32>) -> u32 {
+        let rule = |course: &Course, t: u32| {
+            let (rates, keeps) = course.update(t);
+            Rule { step_size: rates.step_size, momentum: rates.momentum, keeps_velocity: keeps.into() }
+        };
+        let rules: Vec<Rule> = steps.flat_map(|t| courses.iter().map(move |course| rule(course, t))).collect();
+        self.upload(Buffer::Rules, &rules);
+        rules[..courses.len()].iter().filter(|rule| rule.momentum != 0.0).count() as u32
+    }
+
+    /// Makes a call of one tick. Returns for each run whether it stayed within the divergence bound.
+    async fn tick(&mut self, call: Call, moving: u32, dispatches: fn(&Program) -> Vec<Dispatch>) -> Result<Vec<bool>> {
+        let program = Program { layout: &self.layout, call };
+        let work = Work { program, submissions: vec![dispatches(&program)], ticks: 1, is_slow: true, moving };
+        Ok(work.run(self.gpu, &mut self.buffers, &[]).await?[0].iter().map(|step| *step == u32::MAX).collect())
+    }
+
+    /// The most ticks whose streamed rows fit a call.
+    fn most_streamed(&self, call: Call) -> u32 {
+        if self.setup.data.is_streamed() { self.layout.shape.page_rows / (call.trees * call.rows) } else { u32::MAX }
+    }
+
+    /// For streamed data, uploads the rows of so many ticks, and starts on those after them.
+    fn stream(&mut self, call: Call, ticks: u32, source: Source) -> Result<()> {
         if !self.setup.data.is_streamed() {
-            return Ok(ticks);
+            return Ok(());
         }
-        let ticks = ticks.min(self.layout.shape.page_rows / (call.trees * call.rows));
         let ahead = ticks.max(Feed::steps_ahead((call.trees * call.rows) as usize) as u32);
         let mut wanted: Vec<Option<u32>> = Vec::new();
-        for (t, context) in
-            (call.first..).take((ticks + ahead) as usize).flat_map(|t| self.contexts.iter().map(move |own| (t, own)))
-        {
-            let entry = |slot: u32| match rows {
-                Some(rows) => context.split.rows(rows).get((t * call.rows + slot) as usize).copied(),
-                None => Some(context.split.draw(t, slot, call.rows)),
-            };
-            wanted.extend((0..call.rows).map(|slot| entry(slot).map(|entry| entry.row)));
+        for (tick, context) in (0..ticks + ahead).flat_map(|tick| self.contexts.iter().map(move |own| (tick, own))) {
+            match source {
+                Source::Table(rows) => {
+                    let (table, first) = (context.split.rows(rows), (call.first + tick) * call.rows);
+                    wanted.extend((first..first + call.rows).map(|place| Some(table.get(place as usize)?.row)));
+                }
+                Source::Batches(first) => {
+                    let entries = first.after(tick, &self.setup).entries(&self.setup, &context.split);
+                    wanted.extend(entries.map(|entry| Some(entry.row)));
+                }
+            }
         }
         self.feed.expect(wanted.iter().flatten().copied());
         let features = self.setup.data.features;
@@ -93,7 +132,7 @@ impl<'a> GpuTrainer<'a> {
             place.copy_from_slice(self.feed.bytes(row)?);
         }
         self.gpu.upload_bytes(self.buffers.get(Buffer::Page(0)), &page);
-        Ok(ticks)
+        Ok(())
     }
 }
 
@@ -123,7 +162,7 @@ impl Trainer for GpuTrainer<'_> {
     }
 
     fn load(&mut self, slot: Slot, state: &State) {
-        let offset = slot.index as u64 * self.layout.state_bytes();
+        let offset = self.layout.offset(slot);
         let load = |name, values| self.gpu.upload(self.buffers.get(name), offset, &self.layout.pack(values));
         load(Buffer::Weights, &state.weights);
         if !state.velocity.is_empty() {
@@ -139,27 +178,58 @@ impl Trainer for GpuTrainer<'_> {
     }
 
     async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
-        let slots: Vec<Slot> = courses.iter().map(|course| course.slot).collect();
-        let call = self.select(&slots, self.setup.batch_size as u32).await?;
-        let (call, pace) = (Call { first: step + 1, table: Call::TRAINING, ..call }, self.step_pacer.pace(call.runs));
-        let ticks = self.stream(call, pace.ticks.min(limit - step).min(self.layout.most_rules / call.runs), None)?;
-        let rule = |course: &Course, t: u32| {
-            let (rates, keeps) = course.update(t);
-            Rule { step_size: rates.step_size, momentum: rates.momentum, keeps_velocity: keeps.into() }
-        };
-        let rules = (step + 1..=step + ticks).flat_map(|t| courses.iter().map(move |course| rule(course, t)));
-        let rules: Vec<Rule> = rules.collect();
-        self.upload(Buffer::Rules, &rules);
+        let (call, mut share) = (self.select_courses(courses).await?, Share::first_of(step + 1));
+        let mut diverged_at = vec![None; courses.len()];
+        // The shares of one step may take several calls.
+        while share.t == step + 1 {
+            let (call, pace) =
+                (Call { first: share.t, first_share: share.index, ..call }, self.step_pacer.pace(call.runs));
+            let most_steps = (limit - step).min(self.layout.most_rules / call.runs);
+            let reach = share.index + pace.ticks.min(self.most_streamed(call));
+            let steps = (reach / call.shares).min(most_steps);
+            let ticks = if steps == 0 { reach } else { steps * call.shares } - share.index;
+            self.stream(call, ticks, Source::Batches(share))?;
+            let moving = self.upload_rules(courses, step + 1..=step + steps.max(1));
 
-        let (program, started) = (Program { layout: &self.layout, call }, Instant::now());
-        let moving = rules[..courses.len()].iter().filter(|rule| rule.momentum != 0.0).count() as u32;
-        let submissions = pace.submissions(ticks).map(|some| program.steps(some)).collect();
-        let work = Work { program, submissions, ticks, is_slow: pace.is_slow(), moving };
-        let status = work.run(self.gpu, &mut self.buffers, &[]).await?.remove(0);
-        self.gpu.count(|counts| counts.steps += u64::from(ticks));
-        self.step_pacer.record(call.runs, ticks, started.elapsed());
-        let diverged_at = status.into_iter().map(|step| (step != u32::MAX).then_some(step)).collect();
-        Ok(Advanced { step: step + ticks, diverged_at })
+            let (program, started) = (Program { layout: &self.layout, call }, Instant::now());
+            let submissions = pace.submissions(ticks).map(|some| program.steps(some)).collect();
+            let work = Work { program, submissions, ticks, is_slow: pace.is_slow(), moving };
+            let status = work.run(self.gpu, &mut self.buffers, &[]).await?.remove(0);
+            self.gpu.count(|counts| counts.steps += u64::from(steps));
+            self.step_pacer.record(call.runs, ticks, started.elapsed());
+            for (own, step) in diverged_at.iter_mut().zip(status) {
+                *own = own.or((step != u32::MAX).then_some(step));
+            }
+            share = share.after(ticks, &self.setup);
+        }
+        Ok(Advanced { step: share.t - 1, diverged_at })
+    }
+
+    async fn form_gradients(
+        &mut self,
+        courses: &[Course<'_>],
+        share: Share,
+        gradients: &mut Vec<f32>,
+    ) -> Result<Vec<bool>> {
+        let call = self.select_courses(courses).await?;
+        let call = Call { first: share.t, first_share: share.index, opening_share: share.index, ..call };
+        self.stream(call, 1, Source::Batches(share))?;
+        let tame = self.tick(call, 0, |program| program.share()).await?;
+        let (buffer, size) = (self.buffers.get(Buffer::Gradient), u64::from(self.layout.shape.trained) * BLOCK_BYTES);
+        let reads: Vec<_> = courses.iter().map(|course| (buffer, self.layout.offset(course.slot), size)).collect();
+        for words in self.gpu.submit(self.gpu.encoder(), &reads).await? {
+            gradients.extend_from_slice(bytemuck::cast_slice(&words));
+        }
+        Ok(tame)
+    }
+
+    async fn apply_gradients(&mut self, courses: &[Course<'_>], t: u32, gradients: &[f32]) -> Result<Vec<bool>> {
+        let call = Call { first: t, ..self.select_courses(courses).await? };
+        for (course, gradient) in courses.iter().zip(gradients.chunks(4 * self.layout.shape.trained as usize)) {
+            self.gpu.upload(self.buffers.get(Buffer::Gradient), self.layout.offset(course.slot), gradient);
+        }
+        self.gpu.count(|counts| counts.steps += 1);
+        self.tick(call, self.upload_rules(courses, t..=t), |program| program.apply()).await
     }
 
     async fn evaluate(
@@ -188,7 +258,8 @@ impl Trainer for GpuTrainer<'_> {
             }
             let most = if is_probing { 1 } else { chunks - call.first };
             let pace = self.chunk_pacers[usize::from(gradient)].pace(call.runs);
-            let ticks = self.stream(call, pace.ticks.min(most), Some(rows))?;
+            let ticks = pace.ticks.min(most).min(self.most_streamed(call));
+            self.stream(call, ticks, Source::Table(rows))?;
             let (program, is_last, started) =
                 (Program { layout: &self.layout, call }, call.first + ticks == chunks, Instant::now());
             let submission = |some: Range<u32>| {
@@ -242,7 +313,7 @@ impl Trainer for GpuTrainer<'_> {
         let size = self.layout.state_bytes();
         let parts = [(Buffer::Weights, true), (Buffer::Velocity, velocity), (Buffer::Lag, self.setup.averaged)];
         let wanted = parts.iter().filter(|(_, wanted)| *wanted);
-        let reads: Vec<_> = wanted.map(|(name, _)| (self.buffers.get(*name), slot.index as u64 * size, size)).collect();
+        let reads: Vec<_> = wanted.map(|(name, _)| (self.buffers.get(*name), self.layout.offset(slot), size)).collect();
         let mut results = self.gpu.submit(self.gpu.encoder(), &reads).await?;
         let [weights, velocity, lag] = parts.map(|(_, wanted)| match wanted {
             true => self.layout.unpack(bytemuck::cast_slice(&results.remove(0))),

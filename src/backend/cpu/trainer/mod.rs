@@ -8,12 +8,14 @@ use std::sync::Arc;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::batch::{Batch, ImageLoader};
-use super::layout::{Block, LANES, Layout, Packed, floats, zeros};
+use super::layout::{Block, LANES, Layout, Packed, floats, floats_mut, zeros};
 
 use super::network::Network;
 use super::trunk::Passes;
 
-use crate::backend::{Advanced, Between, Context, Course, Room, Score, Setup, Slot, State, Trainer, lag_share};
+use crate::backend::{
+    Advanced, Between, Context, Course, Exchange, Room, Score, Setup, Share, Slot, State, Trainer, lag_share,
+};
 use crate::data::{Entry, Rows};
 use crate::error::Result;
 
@@ -49,19 +51,20 @@ pub(crate) struct CpuTrainer {
     evaluation_rows: usize,
     gradient: Vec<Block>,
     reported: Vec<Block>,
+    exchange: Exchange,
 }
 
 impl CpuTrainer {
     pub(super) fn new(level: Level, setup: Arc<Setup>) -> Self {
         let layout = Layout::new(&setup.model);
         let row_blocks: usize = layout.layers.iter().map(|layer| layer.input_blocks() + layer.output_blocks()).sum();
-        let trunk = setup.model.trunk.as_ref().map(|trunk| Passes::new(level, trunk, setup.batch_size));
+        let trunk = setup.model.trunk.as_ref().map(|trunk| Passes::new(level, trunk, setup.share_size()));
         let evaluation_rows = match trunk {
-            Some(_) => setup.batch_size,
+            Some(_) => setup.share_size(),
             None => (EVALUATION_ROWS * 4096 / row_blocks).clamp(1, EVALUATION_ROWS),
         };
-        let rows = setup.batch_size.max(evaluation_rows);
-        let state_blocks = 2 * layout.blocks + setup.batch_size * layout.layers[0].output_blocks();
+        let rows = setup.share_size().max(evaluation_rows);
+        let state_blocks = 2 * layout.blocks + setup.share_size() * layout.layers[0].output_blocks();
         let parameters_if = |needed: bool| zeros(if needed { layout.blocks } else { 0 });
         Self {
             level,
@@ -74,6 +77,7 @@ impl CpuTrainer {
             evaluation_rows,
             gradient: parameters_if(stores_gradient(&setup) || setup.measures_gradient),
             reported: parameters_if(setup.averaged),
+            exchange: Exchange::default(),
             loader: ImageLoader::new(&setup),
             trunk,
             layout,
@@ -92,7 +96,7 @@ impl CpuTrainer {
 /// Otherwise a step applies the gradient as it is formed.
 #[inline(always)]
 fn stores_gradient(setup: &Setup) -> bool {
-    setup.projected || setup.averaged || setup.model.trunk.is_some()
+    setup.projected || setup.averaged || setup.model.trunk.is_some() || setup.replicas > 1
 }
 
 #[inline(always)]
@@ -113,7 +117,7 @@ impl Trainer for CpuTrainer {
         let (layout, held) = (&self.layout, &mut self.states[slot.index]);
         if held.weights.is_empty() {
             let lag = zeros(if self.setup.averaged { layout.blocks } else { 0 });
-            let first_sums = zeros(self.setup.batch_size * layout.layers[0].output_blocks());
+            let first_sums = zeros(self.setup.share_size() * layout.layers[0].output_blocks());
             *held = Held { weights: zeros(layout.blocks), velocity: zeros(layout.blocks), lag, first_sums };
         }
         layout.pack(&state.weights, &mut held.weights);
@@ -126,6 +130,12 @@ impl Trainer for CpuTrainer {
     }
 
     async fn advance(&mut self, courses: &[Course<'_>], step: u32, limit: u32) -> Result<Advanced> {
+        if self.setup.replicas > 1 {
+            let mut exchange = std::mem::take(&mut self.exchange);
+            let advanced = exchange.step(self, courses, (step + 1, self.setup.replicas), None).await;
+            self.exchange = exchange;
+            return advanced;
+        }
         let steps = self.batches_at_once(courses.len(), self.setup.batch_size) as u32;
         // An idle thread gets work only between two calls, so they are shorter where that costs little.
         let last = limit.min(step + (steps / 4).max(steps.min(32)));
@@ -134,6 +144,30 @@ impl Trainer for CpuTrainer {
             dispatch!(self.level, simd => self.train(simd, context, courses, step + 1..=last, &mut diverged_at))?;
         }
         Ok(Advanced { step: last, diverged_at })
+    }
+
+    async fn form_gradients(
+        &mut self,
+        courses: &[Course<'_>],
+        share: Share,
+        gradients: &mut Vec<f32>,
+    ) -> Result<Vec<bool>> {
+        let (mut tame, mut gathered) = (Vec::new(), None);
+        for Course { slot, .. } in courses {
+            let is_new = gathered.replace(slot.context) != Some(slot.context);
+            tame.push(dispatch!(self.level, simd => self.form_gradient(simd, *slot, share, is_new))?);
+            gradients.extend_from_slice(floats(&self.gradient[..self.layout.trained]));
+        }
+        Ok(tame)
+    }
+
+    async fn apply_gradients(&mut self, courses: &[Course<'_>], t: u32, gradients: &[f32]) -> Result<Vec<bool>> {
+        let length = self.layout.trained * LANES;
+        let apply = |(course, gradient)| {
+            floats_mut(&mut self.gradient)[..length].copy_from_slice(gradient);
+            dispatch!(self.level, simd => self.apply(simd, course, t))
+        };
+        Ok(courses.iter().zip(gradients.chunks(length)).map(apply).collect())
     }
 
     async fn evaluate(

@@ -8,7 +8,7 @@ use super::{CpuTrainer, Held, first_forward, stores_gradient};
 use crate::backend::cpu::layout::floats;
 
 use crate::backend::cpu::update::{Apply, Largest, Rule, Update, is_tame};
-use crate::backend::{Context, Course};
+use crate::backend::{Context, Course, Share, Slot};
 use crate::data::Feed;
 use crate::error::Result;
 
@@ -23,18 +23,20 @@ struct Ahead {
 
 impl CpuTrainer {
     #[inline(always)]
-    fn gather(&mut self, context: &Context, t: u32, into: usize) -> Result<()> {
-        let size = self.setup.batch_size as u32;
+    fn gather<S: Simd>(&mut self, simd: S, context: &Context, share: Share, into: usize) -> Result<()> {
+        let (setup, batch) = (&*self.setup, &mut self.batches[into]);
         self.draws.clear();
-        self.draws.extend((0..size).map(|slot| context.split.draw(t, slot, size)));
-        let Some(loader) = &mut self.loader else {
-            self.batches[into].gather(&self.setup.data, &self.draws);
-            return Ok(());
-        };
-        let coming = (t..).take(1 + Feed::steps_ahead(size as usize));
-        loader.feed.expect(coming.flat_map(|t| (0..size).map(move |slot| context.split.draw(t, slot, size).row)));
-        let crops = self.setup.augments.then_some((context.split.seed, t));
-        loader.load(&self.setup.data, &self.draws, crops, (&mut self.batches[into], self.trunk.as_mut()))
+        self.draws.extend(share.entries(setup, &context.split));
+        if let Some(loader) = &mut self.loader {
+            let coming = (0..=Feed::steps_ahead(self.draws.len()) as u32).map(|turns| share.after(turns, setup));
+            loader.feed.expect(coming.flat_map(|share| share.entries(setup, &context.split)).map(|entry| entry.row));
+            let crops = setup.augments.then_some((context.split.seed, share.t, share.slots(setup).start));
+            loader.load(&setup.data, &self.draws, crops, (batch, self.trunk.as_mut()))?;
+        } else {
+            batch.gather(&setup.data, &self.draws);
+        }
+        batch.find_live(simd, &self.layout.layers[0]);
+        Ok(())
     }
 
     #[inline(always)]
@@ -55,17 +57,15 @@ impl CpuTrainer {
             if ahead.was_done {
                 self.batches.swap(0, 1);
             } else {
-                self.gather(&context, t, 0)?;
-                self.batches[0].find_live(simd, &self.layout.layers[0]);
+                self.gather(simd, &context, Share::first_of(t), 0)?;
             }
             if ahead.is_due {
-                self.gather(&context, t + 1, 1)?;
-                self.batches[1].find_live(simd, &self.layout.layers[0]);
+                self.gather(simd, &context, Share::first_of(t + 1), 1)?;
             }
             for (course, diverged_at) in
                 courses.iter().zip(&mut *diverged_at).filter(|(course, _)| course.slot.context == number)
             {
-                if diverged_at.is_none() && !self.step(simd, &context, course, t, ahead) {
+                if diverged_at.is_none() && !self.step(simd, course, t, ahead) {
                     *diverged_at = Some(t);
                 }
             }
@@ -73,37 +73,76 @@ impl CpuTrainer {
         Ok(())
     }
 
-    /// Makes update `t`, and returns whether the run is still within the divergence bound.
+    /// Stores what one share adds to a state's gradient. Returns whether its losses are within the divergence bound.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, context: &Context, course: &Course, t: u32, ahead: Ahead) -> bool {
-        let Self { layout, network, trunk, batches: [batch, next], setup, gradient, .. } = self;
-        let Held { weights, velocity, lag, first_sums } = &mut self.states[course.slot.index];
-        let (rates, keeps_velocity) = course.update(t);
-        let rule = Rule { rates, weight_decay: context.weight_decay, keeps_velocity };
+    pub(super) fn form_gradient<S: Simd>(&mut self, simd: S, slot: Slot, share: Share, gathers: bool) -> Result<bool> {
+        if gathers {
+            self.gather(simd, &self.contexts[slot.context].clone(), share, 0)?;
+        }
+        let losses_tame = self.pass(simd, slot, false);
+        self.store_gradient(simd, slot, share);
+        Ok(losses_tame)
+    }
 
+    /// Takes the gathered rows to their losses, and back through the dense layers. Returns whether the losses are tame.
+    #[inline(always)]
+    fn pass<S: Simd>(&mut self, simd: S, slot: Slot, has_first_sums: bool) -> bool {
+        let Self { layout, network, trunk, batches: [batch, _], setup, .. } = self;
+        let Held { weights, first_sums, .. } = &mut self.states[slot.index];
         if let Some(trunk) = trunk {
             trunk.forward(layout, weights, true, batch.inputs_mut());
         }
-        if !ahead.was_done {
+        if !has_first_sums {
             first_forward(simd, &layout.layers[0], weights, batch, first_sums);
         }
         std::mem::swap(network.first_sums(), first_sums);
         let losses_tame = network.forward(simd, layout, weights, batch, Some(1.0 / setup.batch_size as f32), None);
         std::mem::swap(network.first_sums(), first_sums);
+        losses_tame
+    }
 
-        if stores_gradient(setup) {
-            network.store_gradient(simd, layout, batch, gradient, false);
-            let (lag, statistics_lag) = lag.split_at_mut_checked(layout.trained).unwrap_or_default();
-            if let Some(trunk) = trunk {
-                trunk.backward(layout, weights, &network.input_gradient(simd, layout, weights), gradient, false);
-                trunk.track(layout, t, &mut weights[layout.trained..], statistics_lag);
+    #[inline(always)]
+    fn store_gradient<S: Simd>(&mut self, simd: S, slot: Slot, share: Share) {
+        let Self { layout, network, trunk, batches: [batch, _], gradient, .. } = self;
+        let Held { weights, lag, .. } = &mut self.states[slot.index];
+        network.store_gradient(simd, layout, batch, gradient, false);
+        if let Some(trunk) = trunk {
+            trunk.backward(layout, weights, &network.input_gradient(simd, layout, weights), gradient, false);
+            if share.index == 0 {
+                let lag = lag.get_mut(layout.trained..).unwrap_or_default();
+                trunk.track(layout, share.t, &mut weights[layout.trained..], lag);
             }
-            let ((weights, statistics), radius) =
-                (weights.split_at_mut(layout.trained), setup.projected.then_some(context.radius));
-            return Apply { rule, t, radius, weights, velocity, lag }.run(simd, gradient)
-                && losses_tame
-                && floats(statistics).iter().all(|statistic| is_tame(*statistic));
         }
+    }
+
+    /// Makes update `t` from the stored gradient. Returns whether the state is within the divergence bound.
+    #[inline(always)]
+    pub(super) fn apply<S: Simd>(&mut self, simd: S, course: &Course, t: u32) -> bool {
+        let (rule, trained) = (self.rule(course, t), self.layout.trained);
+        let radius = self.setup.projected.then_some(self.contexts[course.slot.context].radius);
+        let Held { weights, velocity, lag, .. } = &mut self.states[course.slot.index];
+        let ((weights, statistics), lag) = (weights.split_at_mut(trained), lag.get_mut(..trained).unwrap_or_default());
+        Apply { rule, t, radius, weights, velocity, lag }.run(simd, &self.gradient)
+            && floats(statistics).iter().all(|statistic| is_tame(*statistic))
+    }
+
+    #[inline(always)]
+    fn rule(&self, course: &Course, t: u32) -> Rule {
+        let (rates, keeps_velocity) = course.update(t);
+        Rule { rates, weight_decay: self.contexts[course.slot.context].weight_decay, keeps_velocity }
+    }
+
+    /// Makes update `t` from a whole batch, and returns whether the run is still within the divergence bound.
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S, course: &Course, t: u32, ahead: Ahead) -> bool {
+        let losses_tame = self.pass(simd, course.slot, ahead.was_done);
+        if stores_gradient(&self.setup) {
+            self.store_gradient(simd, course.slot, Share::first_of(t));
+            return self.apply(simd, course, t) && losses_tame;
+        }
+        let rule = self.rule(course, t);
+        let Self { layout, network, batches: [batch, next], .. } = self;
+        let Held { weights, velocity, first_sums, .. } = &mut self.states[course.slot.index];
         let mut largest = Largest::new(simd);
         for (index, layer) in layout.layers.iter().enumerate() {
             let (weights, velocity) = (&mut weights[layer.span.clone()], &mut velocity[layer.span.clone()]);
