@@ -2,11 +2,14 @@
 
 use std::ops::ControlFlow;
 
+use signal_hook::consts::SIGTERM;
+use signal_hook::iterator::Signals;
+
 use super::run::{Task, USUAL_CHECKPOINT_INTERVAL};
 use super::{RunOptions, note, report_error};
 use crate::backend::Device;
-use crate::cluster::{Launch, Team, World};
-use crate::error::Result;
+use crate::cluster::{GRACE, Launch, Team, World};
+use crate::error::{Error, Result};
 
 pub(super) fn run(options: &RunOptions, launch: Launch) -> Result<()> {
     let (world, target) = (World::join(launch)?, &options.target);
@@ -25,7 +28,7 @@ pub(super) fn run(options: &RunOptions, launch: Launch) -> Result<()> {
         return Ok(());
     }
 
-    let task = Task::new(options);
+    let task = explain_termination().and_then(|()| Task::new(options));
     let plan = task.as_ref().map_err(Clone::clone).and_then(Task::plan_aloud);
     let mut team = Team::form(&world, plan.and_then(open))?;
     team.remarks.iter().for_each(note);
@@ -35,4 +38,19 @@ pub(super) fn run(options: &RunOptions, launch: Launch) -> Result<()> {
         (false, Err(error)) => world.abort(report_error(&error)),
         (_, outcome) => outcome,
     }
+}
+
+/// It takes a thread of its own, since the main one may wait for ever on a message that a dead rank had begun.
+fn explain_termination() -> Result<()> {
+    let mut signals =
+        Signals::new([SIGTERM]).map_err(|error| Error::Failure(format!("cannot listen for signals: {error}")))?;
+    std::thread::spawn(move || {
+        signals.forever().next();
+        note(
+            "error: the job was stopped, as it is when a rank dies or its time is up. The same command carries on from what is saved",
+        );
+        std::thread::sleep(GRACE);
+        signal_hook::low_level::exit(1)
+    });
+    Ok(())
 }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::Team;
@@ -14,15 +12,12 @@ use crate::results::Sink;
 use crate::sweep::{Event, Options, Outline};
 
 /// After a failure, how long the runs that other ranks have finished may take to arrive.
-const GRACE: Duration = Duration::from_millis(200);
-const STOPPED: &str = "the job was stopped, as it is when a rank dies or when its time is up";
-
+pub const GRACE: Duration = Duration::from_millis(200);
 impl Team<'_> {
     /// Trains on all ranks, as [`crate::sweep::Plan::run_with`] does on one. `remark` takes a note for the user.
     pub fn lead(&mut self, options: Options, sink: Sink, remark: fn(String)) -> Result<()> {
-        let (started, world, is_stopped) = (Instant::now(), self.world, Arc::new(AtomicBool::new(false)));
-        signal_hook::flag::register(signal_hook::consts::SIGTERM, is_stopped.clone())
-            .map_err(|error| Error::Failure(format!("cannot listen for signals: {error}")))?;
+        let (started, world) = (Instant::now(), self.world);
+        remark("If the job is stopped, the same command carries on, with any number of ranks.".into());
         let own = self.give_orders(options, remark);
         let (mut worker, mut joined) = (self.start(own), Joined::new(world.size(), self.group_size));
         let (mut training, mut failure) = (world.size(), None::<(Error, Instant)>);
@@ -39,9 +34,6 @@ impl Team<'_> {
                 if let Some(Err(error)) = end {
                     failure.get_or_insert((error.at(world.name(rank)), Instant::now()));
                 }
-            }
-            if is_stopped.load(Ordering::Relaxed) {
-                failure.get_or_insert((Error::Failure(STOPPED.into()), Instant::now()));
             }
         }
         self.is_done = training == 0;

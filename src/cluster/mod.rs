@@ -12,4 +12,4 @@ mod world;
 
 pub use self::launch::Launch;
 #[cfg(feature = "mpi")]
-pub use self::{team::Team, world::World};
+pub use self::{lead::GRACE, team::Team, world::World};

@@ -113,7 +113,11 @@ struct Merged {
 
 impl Merged {
     fn add(&mut self, folder: &Path, StoredShard { version, results: part, weights, .. }: StoredShard) {
-        let whole = self.results.get_or_insert_with(|| Results::new(part.outline.clone(), part.device.clone()));
+        let whole = self.results.get_or_insert_with(|| {
+            let mut outline = part.outline.clone();
+            (outline.facts.shard, outline.runs_left_out) = (None, 0);
+            Results::new(outline, part.device.clone())
+        });
         for (run, kept) in (0..part.outcomes.len()).filter_map(|run| Some((run, part.kept(run)?))) {
             if whole.outcomes.get(run) == Some(&None) {
                 whole.reuse(run, kept);
@@ -140,9 +144,7 @@ impl Merged {
         let without = (results.finished - results.all_diverged()).saturating_sub(weights.len());
         let partly = (!weights.is_empty() && without > 0)
             .then(|| format!("{without} runs have no weights, since their shards had no `--save-weights`."));
-        let outline = &mut results.outline;
-        (outline.facts.shard, outline.runs_left_out) = (None, 0);
-        outline.facts.devices = if devices.len() > 1 { devices } else { Vec::new() };
+        results.outline.facts.devices = if devices.len() > 1 { devices } else { Vec::new() };
         let notes = [results.change_of_device(), other_version(&versions), partly];
         results.outline.facts.notes.extend(notes.into_iter().flatten());
         Ok(Shards { results, weights })

@@ -14,7 +14,8 @@ impl Results {
     /// Counts in a run that has just finished. If another probe is now the worst, all its point's runs change.
     pub(super) fn rank_probes(&mut self, run: usize) {
         let Self { outline, outcomes, details, probes, .. } = self;
-        if !outline.experiment.settings().has_twins() {
+        // It takes all seeds to tell, and a shard has only some.
+        if !outline.experiment.settings().has_twins() || outline.facts.shard.is_some() {
             return;
         }
         probes.resize(outline.points.len(), Probes::default());

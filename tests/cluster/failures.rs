@@ -97,7 +97,7 @@ fn images_that_vanish_under_one_rank_end_the_job_with_their_name() {
         let terminal = Terminal::new();
         terminal.write_images(24);
         let run = format!(
-            "run quickstart --device cpu --set data.source=images --set data.stream=yes --set data.train_size=all --set train.steps=40 --set model.kind=linear \
+            "run quickstart --device cpu --set data.source=images --set data.stream=yes --set data.train_size=all --set train.steps=500 --set model.kind=linear \
              --set train.batch_size=2 --set train.replicas={replicas} --set record.curve_points=0 --set sweep.seeds=4"
         );
         terminal.expect(0, &format!("{run} --out calm"));

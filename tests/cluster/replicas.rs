@@ -63,7 +63,7 @@ fn resnet18_trains_from_a_streamed_folder_on_four_ranks() {
     for device in ["cpu", "gpu"] {
         let run = format!(
             "run imagenet-resnet18 --device {device} --set data.source=images --set data.image_size=16 --set train.replicas=4 \
-             --set train.batch_size=8 --set train.steps=2 --set train.momentum_steps=1 --set train.step_size=1e-3 \
+             --set train.batch_size=16 --set train.steps=2 --set train.momentum_steps=1 --set train.step_size=1e-3 \
              --set record.curve_points=0 --set data.stream=yes --save-weights"
         );
         let notes = terminal.on_ranks(4, &format!("{run} --out {device}")).1;
