@@ -64,6 +64,16 @@ def compare_step(name: str, preset: str, keys: list[str], steps: int) -> None:
     )
 
 
+def time_exchange(images: list[str]) -> None:
+    """On tiny images, so that the passes do not drown it. Each rank does what one process does with half the batch."""
+    steps, keys = 40, [*images, *ONE_RUN, "data.image_size=32", "train.step_size=0"]
+    ways = [(ranks, [f"train.replicas={ranks}", f"train.batch_size={2 * ranks}"]) for ranks in (1, 2)]
+    lengths = [f"train.steps={length}" for length in (1, 1 + steps)]
+    times = seconds([(ranks, "imagenet-resnet18", [*keys, *own, length]) for ranks, own in ways for length in lengths])
+    alone, spread = (1e3 * (long - short) / steps for short, long in zip(times[::2], times[1::2], strict=True))
+    print(f"ResNet-18's exchange between two ranks adds {spread - alone:.0f} ms to a step")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         small, large = write_images(Path(folder, "small"), 32, 10), write_images(Path(folder, "large"), 224, 10)
@@ -72,6 +82,7 @@ def main() -> None:
         compare_sweep("cifar10-resnet20, 1 seed, 50 steps", "cifar10-resnet20", [*small, *short])
         compare_step("ResNet-20, batch 10", "cifar10-resnet20", small, 200)
         compare_step("ResNet-18, batch 64", "imagenet-resnet18", [*large, "train.batch_size=64"], 2)
+        time_exchange(small)
 
 
 if __name__ == "__main__":

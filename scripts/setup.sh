@@ -12,6 +12,9 @@ fi
 [ -n "${CHROMIUM:-}" ] || has chromium || has chromium-browser || has google-chrome || missing+=(chromium)
 python=${PYTHON:-$([ "$(uname)" = Linux ] && echo /usr/bin/python3 || echo python3)}
 "$python" -c 'import numpy, torch, torchvision' 2>/dev/null || missing+=(python3-torch python3-torchvision python3-numpy)
+has mpirun || missing+=(openmpi-bin)
+has mpicc && [ -f "$(mpicc --showme:incdirs | cut -d' ' -f1)/mpi.h" ] || missing+=(libopenmpi-dev)
+[ "$(uname)" != Linux ] || compgen -G '/usr/lib/llvm-*/lib/libclang.so' >/dev/null || [ -n "${LIBCLANG_PATH:-}" ] || missing+=(libclang-dev)
 has curl || missing+=(curl ca-certificates)
 has npm || missing+=(nodejs npm)
 has git || missing+=(git)

@@ -6,6 +6,10 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 target=$(mkdir -p "${CARGO_TARGET_DIR:-target}" && cd "${CARGO_TARGET_DIR:-target}" && pwd)
 
+# A build for clusters has nothing of a display in it.
+crates=$(cargo tree --locked --no-default-features --features mpi --edges normal --prefix none)
+if grep -E '^(egui|eframe|winit|rfd|wayland|x11|khronos-egl)' <<<"$crates"; then exit 1; fi
+
 mkdir "$scratch/package" "$scratch/git"
 cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$scratch/packed"
 tar -xzf "$scratch"/packed/package/sgdem-*.crate -C "$scratch/package" --strip-components 1
