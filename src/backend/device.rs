@@ -82,7 +82,7 @@ pub struct Device {
     pub(crate) gpu: Option<Gpu>,
     /// Whether the CPU may take a sweep that the GPU has no room for.
     pub(crate) is_auto: bool,
-    /// Why a GPU that is present is not used.
+    /// Why a GPU that is present is not used, or may be the wrong one.
     pub(crate) note: Option<String>,
 }
 
@@ -136,9 +136,9 @@ impl Device {
         };
         let seat = seat.filter(|_| !matches!(choice, DeviceChoice::Entry(_)));
         if let Some(best) = chosen {
-            let (info, adapter) = seat.map_or(best, |seat| seat.among_the_like(best, &adapters));
+            let ((info, adapter), note) = seat.map_or((best, None), |seat| seat.among_the_like(best, &adapters));
             match Gpu::open(info.clone(), adapter, buffer_bytes).await {
-                Ok(gpu) => device.gpu = Some(gpu),
+                Ok(gpu) => (device.gpu, device.note) = (Some(gpu), note),
                 Err(error) if device.is_auto => device.note = Some(format!("Training on the CPU, because {error}.")),
                 Err(error) => return Err(error),
             }

@@ -171,7 +171,7 @@ pub(crate) struct Score {
 }
 
 /// How much a trainer holds at once.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Room {
     pub states: usize,
     pub contexts: usize,

@@ -10,25 +10,34 @@ pub struct Seat {
     pub index: usize,
     /// The GPUs that the job was given, numbered along the bus. Empty for all.
     pub allotted: Vec<usize>,
+    /// The variable that names them, if one is set.
+    pub variable: Option<&'static str>,
 }
 
 impl Seat {
     /// Schedulers name a job's GPUs in a variable that only their makers' own libraries heed.
     pub fn new(index: usize) -> Self {
-        let listed = ["CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"].iter().find_map(|name| std::env::var(name).ok());
-        let numbers = listed.and_then(|list| list.split(',').map(|number| number.trim().parse().ok()).collect());
-        Self { index, allotted: numbers.unwrap_or_default() }
+        let read = |variable| Some((variable, std::env::var(variable).ok()?));
+        let (variable, list) = ["CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"].into_iter().find_map(read).unzip();
+        let numbers = list.and_then(|list| list.split(',').map(|number| number.trim().parse().ok()).collect());
+        Self { index, allotted: numbers.unwrap_or_default(), variable }
     }
 
-    /// It passes over a built-in GPU beside the cards, and a card's second interface.
-    pub(super) fn among_the_like<'a>(&self, best: &'a Entry, all: &'a [Entry]) -> &'a Entry {
+    /// It passes over a built-in GPU beside the cards, and a card's second interface. The note says if it had to guess.
+    pub(super) fn among_the_like<'a>(&self, best: &'a Entry, all: &'a [Entry]) -> (&'a Entry, Option<String>) {
         let class = |(_, adapter): &Entry| {
             let info = adapter.get_info();
             (info.vendor, info.device_type, info.backend)
         };
         let mut like: Vec<&Entry> = all.iter().filter(|entry| class(entry) == class(best)).collect();
         like.sort_by_key(|(_, adapter)| adapter.get_info().device_pci_bus_id);
-        like[self.among(like.len())]
+        let note = self.variable.filter(|_| self.allotted.is_empty() && like.len() > 1).map(|variable| {
+            format!(
+                "{variable} lists no GPUs by number, so any of the {} may be used. `--device` chooses one.",
+                like.len()
+            )
+        });
+        (like[self.among(like.len())], note)
     }
 
     fn among(&self, count: usize) -> usize {
@@ -46,8 +55,9 @@ mod tests {
 
     #[test]
     fn processes_take_the_gpus_of_their_job_in_turn() {
-        let taken =
-            |allotted: &[usize], count| [0, 1, 2].map(|index| Seat { index, allotted: allotted.into() }.among(count));
+        let taken = |allotted: &[usize], count| {
+            [0, 1, 2].map(|index| Seat { index, allotted: allotted.into(), variable: None }.among(count))
+        };
         assert_eq!(taken(&[], 4), [0, 1, 2]);
         assert_eq!(taken(&[], 2), [0, 1, 0]);
         assert_eq!(taken(&[5, 2, 3], 8), [5, 2, 3]);

@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::note;
 use super::run::{conclude, show};
+use crate::cluster::Launch;
 use crate::error::{Result, bad_input};
 use crate::results::{Claim, Folder, Shards, Verdict};
 
@@ -20,6 +21,9 @@ pub(super) struct MergeOptions {
 }
 
 pub(super) fn merge(MergeOptions { shards, out }: &MergeOptions) -> Result<()> {
+    if let Some(launch) = Launch::of_this_process() {
+        return Err(bad_input!("{launch}, but one process merges; start it with no `mpirun` or `srun`"));
+    }
     let shards = Shards::read(shards)?;
     let results = &shards.results;
     match Folder::claim(out, &results.outline, shards.have_all_weights())? {

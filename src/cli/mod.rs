@@ -164,7 +164,7 @@ fn open_window(target: &Target, opening: impl FnOnce() -> Result<Option<Link>>) 
 
 #[cfg(not(feature = "app"))]
 fn open_window(_: &Target, _: impl FnOnce() -> Result<Option<Link>>) -> Result<()> {
-    Err(Error::Failure("this sgdem was built without the app".into()))
+    Err(Error::Failure("this sgdem was built without the app (`sgdem plot` draws results)".into()))
 }
 
 struct Loaded {

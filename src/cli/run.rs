@@ -24,8 +24,9 @@ pub(super) fn run(options: &RunOptions) -> Result<()> {
     let (task, target) = (Task::new(options)?, &options.target);
     let plan = task.plan_aloud()?;
     // The jobs of an array may share a machine.
-    let device = match std::env::var_os("SLURM_JOB_ID") {
-        Some(_) => pollster::block_on(Device::open_at(&Seat::new(0), &target.device, target.threads))?,
+    let seat = Seat::new(0);
+    let device = match seat.variable {
+        Some(_) => pollster::block_on(Device::open_at(&seat, &target.device, target.threads))?,
         None => pollster::block_on(Device::open(&target.device, target.threads))?,
     };
     let usual = USUAL_CHECKPOINT_INTERVAL * plan.checkpoint_stretch(&device);
@@ -78,7 +79,9 @@ impl<'a> Task<'a> {
                     }
                 }
                 Claim::Taken(reason) => {
-                    let advice = if self.options.shard.is_some() { "each shard its own" } else { "another" };
+                    let is_shared =
+                        self.options.shard.is_some() && ["shard", "process"].iter().any(|word| reason.contains(word));
+                    let advice = if is_shared { "each shard its own" } else { "another" };
                     return Err(bad_input!("{} {reason}; give {advice} `--out`", path.display()));
                 }
                 Claim::Finished(results) => {
@@ -131,7 +134,11 @@ fn train(recorder: Recorder, run: impl FnOnce(Options, Sink) -> Result<()>, ever
         if let Some([finished, underway]) = saved.take() {
             let part =
                 outline.facts.shard.map_or(String::new(), |shard| format!("{shard}: {} of ", outline.own_runs()));
-            note(format!("Training {part}{} runs ({}) on the {device}", outline.runs(), outline.facts.description));
+            note(format!(
+                "Training {part}{} ({}) on the {device}",
+                counted(outline.runs(), "run"),
+                outline.facts.description
+            ));
             outline.facts.notes.iter().for_each(note);
             if finished + underway > 0 {
                 note(format!("Carrying on: {finished} runs had finished, and {underway} go on from a checkpoint."));

@@ -7,7 +7,7 @@ use crate::error::{Result, bad_input};
 pub(super) fn run(_: &RunOptions, launch: Launch) -> Result<()> {
     Err(bad_input!(
         "{launch}, but sgdem was built without MPI, so each would run the whole sweep. Build it with `--features mpi`, or \
-         use `--shard I/N` in a job array. If this process has work of its own, set {}=1",
-        launch.variable
+         use `--shard I/N` in a job array. {}",
+        launch.way_out()
     ))
 }

@@ -9,7 +9,7 @@ const COUNTS: [&str; 4] = ["OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "PMI_S
 #[derive(Clone, Copy)]
 pub struct Launch {
     pub ranks: usize,
-    pub variable: &'static str,
+    variable: &'static str,
 }
 
 impl Launch {
@@ -17,6 +17,11 @@ impl Launch {
     pub fn of_this_process() -> Option<Self> {
         let read = |variable| Some(Self { ranks: std::env::var(variable).ok()?.parse().ok()?, variable });
         COUNTS.into_iter().find_map(read).filter(|launch| launch.ranks > 1)
+    }
+
+    /// Ends a refusal.
+    pub fn way_out(self) -> String {
+        format!("If each process has work of its own, set {}=1", self.variable)
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::worker::{Order, REST, Worker};
 use super::world::{Ranks, World};
-use crate::backend::{Device, DeviceInfo};
+use crate::backend::{Device, DeviceInfo, DeviceKind, Room};
 use crate::error::{Error, Result, bad_input, counted, require};
 use crate::sweep::{Plan, Shard};
 
@@ -22,6 +22,8 @@ struct Readiness {
     /// Why it has no GPU, though its machine does.
     note: Option<String>,
     gpu_address: Option<String>,
+    /// How many runs of each setup its GPU takes at once.
+    rooms: Vec<Option<Room>>,
 }
 
 pub struct Team<'a> {
@@ -50,6 +52,7 @@ impl<'a> Team<'a> {
             device: device.info(),
             note: device.note.clone(),
             gpu_address: device.address(),
+            rooms: plan.rooms(device),
         });
         let all = all_ready(world, world.exchange(&own))?;
         let (plan, device) = ready?;
@@ -129,11 +132,19 @@ fn all_ready(world: &World, all: Vec<Result<Readiness>>) -> Result<Vec<Readiness
 fn require_agreement(world: &World, all: &[Readiness], rank: usize, group_size: usize) -> Result<()> {
     let (own, first, names) = (&all[rank], &all[0], format!("{} and {}", world.name(0), world.name(rank)));
     require!(own.version == first.version, "{names} run sgdem {} and {}", first.version, own.version);
-    require!(own.data_hash == first.data_hash, "{names} have read different data");
+    require!(
+        own.data_hash == first.data_hash,
+        "{names} have read different data, or only one streams it (see `data.stream`)"
+    );
     require!(own.experiment_hash == first.experiment_hash, "{names} have read different experiments");
-    require!(own.shard == first.shard, "{names} have different shards, and the ranks of a job train one together");
+    require!(
+        own.shard == first.shard,
+        "{names} have different shards, and the ranks of a job train one together. {}",
+        world.launch.way_out()
+    );
     if own.device.kind != first.device.kind {
-        let why = first.note.as_ref().or(own.note.as_ref()).map_or("", String::as_str);
+        let without_gpu = if own.device.kind == DeviceKind::Cpu { own } else { first };
+        let why = without_gpu.note.as_deref().unwrap_or("Give all of them one `--device`, on nodes that have it");
         let devices = format!("the {} and the {}", first.device, own.device);
         return Err(Error::Failure(format!("{names} have {devices}, and all would wait for the slower. {why}")));
     }
@@ -141,6 +152,11 @@ fn require_agreement(world: &World, all: &[Readiness], rank: usize, group_size: 
     match [leader, rank].map(|rank| DeviceInfo::make(&all[rank].device.name)) {
         [one, other] if one != other => Err(bad_input!(
             "{} and {} would share runs on {one} and {other}, whose weights would drift apart; ask for nodes of one kind",
+            world.name(leader),
+            world.name(rank)
+        )),
+        _ if all[leader].rooms != own.rooms => Err(bad_input!(
+            "{} and {} would share runs, but their GPUs' drivers allow buffers of different sizes; ask for nodes of one kind",
             world.name(leader),
             world.name(rank)
         )),

@@ -1,5 +1,6 @@
 //! The only code that touches MPI.
 
+use std::mem::ManuallyDrop;
 use std::time::Duration;
 
 use mpi::Threading;
@@ -19,6 +20,7 @@ use crate::error::{Error, Result, require};
 const PART_BYTES: usize = 1 << 30;
 
 pub struct World {
+    pub(super) launch: Launch,
     all: SimpleCommunicator,
     /// For each rank, its machine and the cores that it may use there.
     places: Vec<(String, String)>,
@@ -29,10 +31,11 @@ pub struct World {
 impl World {
     pub fn join(launch: Launch) -> Result<Self> {
         let (universe, threading) = mpi::initialize_with_threading(Threading::Multiple).expect("MPI starts once");
-        let mut world = Self { all: universe.world(), places: Vec::new(), _universe: universe };
+        let mut world = Self { launch, all: universe.world(), places: Vec::new(), _universe: universe };
         require!(
             world.size() > 1,
-            "{launch}, but its MPI library finds no others. Start it with that library's `mpirun`, or with `srun --mpi=pmix`"
+            "{launch}, but its MPI library finds no others. Start it with that library's `mpirun`, or with `srun --mpi=pmix`. {}",
+            launch.way_out()
         );
         if threading != Threading::Multiple {
             return Err(Error::Failure("sgdem needs an MPI library that has MPI_THREAD_MULTIPLE".into()));
@@ -115,7 +118,8 @@ impl World {
 
     /// All ranks call this. Neighbours form a group, since they are most often on one machine.
     pub(super) fn group(&self, size: usize) -> Ranks {
-        Ranks(self.all.split_by_color(Color::with_value((self.rank() / size) as i32)).expect("each rank has a colour"))
+        let colour = Color::with_value((self.rank() / size) as i32);
+        Ranks(ManuallyDrop::new(self.all.split_by_color(colour).expect("each rank has a colour")))
     }
 
     /// Ends all ranks.
@@ -136,7 +140,8 @@ fn rest_until<'a, D: ?Sized, S: Scope<'a>>(mut request: Request<'a, D, S>) {
     }
 }
 
-pub(super) struct Ranks(SimpleCommunicator);
+/// Never freed, since that may wait for the others, which would keep a rank that has failed from saying so.
+pub(super) struct Ranks(ManuallyDrop<SimpleCommunicator>);
 
 // SAFETY: a communicator is a handle that any thread may use under MPI_THREAD_MULTIPLE, which `World::join` requires.
 unsafe impl Send for Ranks {}

@@ -1,6 +1,7 @@
 //! Downloads the named data sets. A file gets its name in the cache only once it is whole and checked.
 
 use std::fs::{self, File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Seek, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -41,8 +42,11 @@ impl Library {
         let addresses = mirror.unwrap_or_else(|| addresses.iter().map(|address| (*address).into()).collect());
 
         let _lock = lock(cache, name, watch).map_err(explain)?;
-        for (file, checksum) in files.iter().filter(|(file, _)| !cache.join(name).join(file).is_file()) {
-            let (part, mut failures) = (cache.join(format!("{name}.part")), Vec::new());
+        // A cluster's file system may have no locks, so no two processes write to one file.
+        let part = cache.join(format!("{name}.{:x}.part", RandomState::new().hash_one(())));
+        let is_cached = |file: &str| cache.join(name).join(file).is_file();
+        for (file, checksum) in files.iter().filter(|(file, _)| !is_cached(file)) {
+            let mut failures = Vec::new();
             let arrived = addresses.iter().any(|address| {
                 let fetched = receive(&format!("{address}{file}"), (2 * megabytes + 1) << 20, *checksum, &part, watch);
                 fetched.map_err(|error| failures.push(format!("{address}{file}: {error}"))).is_ok()
@@ -53,12 +57,23 @@ impl Library {
                     .map_err(unwritable(cache)),
                 false => Err(Error::Failure(failures.join("; "))),
             };
-            // If this fails, the next download writes over it.
             let _ = fs::remove_file(&part);
-            moved.map_err(explain)?;
+            if !is_cached(file) {
+                moved.map_err(explain)?;
+            }
         }
+        remove_parts(cache, name);
         Ok(())
     }
+}
+
+/// Those that killed processes have left. A process that is still writing one finds the file in the cache.
+fn remove_parts(cache: &Path, name: &str) {
+    let is_part = |file: &str| file.starts_with(&format!("{name}.")) && file.ends_with(".part");
+    let entries = fs::read_dir(cache).into_iter().flatten().flatten();
+    entries
+        .filter(|entry| is_part(&entry.file_name().to_string_lossy()))
+        .for_each(|entry| _ = fs::remove_file(entry.path()));
 }
 
 fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {

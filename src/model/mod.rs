@@ -97,7 +97,7 @@ impl Model {
         let largest_batch = limits::BATCH_VALUES / widths.iter().map(|width| *width as u64 + 16).sum::<u64>();
         require!(
             settings.share_size() as u64 <= largest_batch,
-            "{}, and the limit for layers of {widths:?} is {largest_batch}",
+            "{}, and the limit for layers of {widths:?} is {largest_batch}; reduce it, or raise `train.replicas`",
             share_in_words(settings)
         );
 
@@ -121,7 +121,7 @@ impl Model {
         let largest_batch = limits::TRUNK_VALUES / (trunk.values() + data.features as u64);
         require!(
             settings.share_size() as u64 <= largest_batch,
-            "{}, and the limit for {name} on {image} is {largest_batch}",
+            "{}, and the limit for {name} on {image} is {largest_batch}; reduce it, or raise `train.replicas`",
             share_in_words(settings)
         );
         Ok(trunk)

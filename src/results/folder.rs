@@ -221,7 +221,7 @@ pub(super) fn weights_name(run: usize) -> String {
     format!("weights/{run}.safetensors")
 }
 
-fn is_free(path: &Path) -> io::Result<bool> {
+pub(super) fn is_free(path: &Path) -> io::Result<bool> {
     if !path.exists() {
         return Ok(true);
     }
@@ -239,7 +239,7 @@ fn read_finished(path: &Path, outline: &Outline, needs_weights: bool) -> Result<
         return Err("holds the results of another experiment");
     }
     if facts.shard != outline.facts.shard {
-        return Err("holds this experiment, run with another `--shard`");
+        return Err("holds this experiment, run with another `--shard` or with none");
     }
     let whole = ["experiment.toml", "runs.csv", "summary.csv", "comparisons.csv", "curves.csv", "figure.svg"];
     if facts.shard.is_none() && !whole.iter().all(|name| path.join(name).is_file()) {

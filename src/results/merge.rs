@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::folder::weights_name;
+use super::folder::{is_free, weights_name};
 use super::recorder::other_version;
 use super::shard::{self, StoredShard};
 use super::{Folder, Results, journal};
@@ -28,7 +28,10 @@ struct Identity {
 impl Identity {
     fn require_like(&self, own: &Path, (other, first): &(Self, &Path)) -> Result<()> {
         let (own, first) = (own.display(), first.display());
-        require!(self.data_hash == other.data_hash, "{own} and {first} were trained on different data");
+        require!(
+            self.data_hash == other.data_hash,
+            "{own} and {first} were trained on different data, or only one streamed it (see `data.stream`)"
+        );
         require!(
             self.experiment_hash == other.experiment_hash,
             "{own} and {first} are shards of different experiments; compare their experiment.toml"
@@ -46,7 +49,11 @@ impl Shards {
     pub fn read(folders: &[PathBuf]) -> Result<Self> {
         let (mut first, mut found, mut unfinished) = (None, BTreeMap::new(), Vec::new());
         let mut merged = Merged::default();
-        for folder in folders {
+        // A job's script may have made a folder, and its shard never have begun.
+        let is_empty = |folder: &Path| {
+            folder.is_dir() && is_free(folder).is_ok_and(|free| free) && Folder::unfinished(folder).is_none()
+        };
+        for folder in folders.iter().filter(|folder| !is_empty(folder)) {
             let (identity, stored) = identify(folder).map_err(|error| error.at(folder.display()))?;
             first.iter().try_for_each(|first| identity.require_like(folder, first))?;
             let shard = identity.shard;
@@ -88,8 +95,13 @@ impl Shards {
 
 /// With its runs, unless it is unfinished.
 fn identify(folder: &Path) -> Result<(Identity, Option<StoredShard>)> {
-    let not_a_shard = || bad_input!("this is not the folder of a `sgdem run --shard I/N`");
+    let not_a_shard = || {
+        bad_input!(
+            "this is not the folder of a `sgdem run --shard I/N`, which has a file `shard`; give each shard's own, as with shards/*"
+        )
+    };
     require!(folder.exists(), "there is no such folder");
+    require!(folder.is_dir(), "this is a file, and only folders are merged; if it is a zip of a shard, unpack it");
     if let Some(journal::Heading { data_hash, experiment_hash, shard, .. }) = Folder::unfinished(folder) {
         return Ok((Identity { data_hash, experiment_hash, shard: shard.ok_or_else(not_a_shard)? }, None));
     }

@@ -28,6 +28,7 @@ pub struct Recorder<'a> {
     started: Instant,
     /// When the first checkpoint came that is not yet on the disk.
     unsaved_since: Option<Instant>,
+    last_saved: Instant,
 }
 
 impl<'a> Recorder<'a> {
@@ -52,6 +53,7 @@ impl<'a> Recorder<'a> {
             underway: underway.unwrap_or_else(|| Underway::new(&plan.outline)),
             started: Instant::now(),
             unsaved_since: None,
+            last_saved: Instant::now(),
         };
         recorder.recall(entries);
         Ok(recorder)
@@ -157,8 +159,9 @@ impl<'a> Recorder<'a> {
             let kept = results.kept(runs[0]).expect("it has finished").into();
             self.add(&Entry::Finished { runs, kept, weights, spent: self.spent(results) })?;
         }
-        // The other threads' checkpoints come a moment later, and go into the same file.
-        match self.unsaved_since.is_some_and(|since| since.elapsed() >= every / 5) {
+        // The other threads' checkpoints come a moment later, and go into the same file. Those of ranks come at any time.
+        let is_due = self.last_saved.elapsed() >= every - every / 5;
+        match is_due && self.unsaved_since.is_some_and(|since| since.elapsed() >= every / 5) {
             true => self.save_checkpoint(results),
             false => Ok(()),
         }
@@ -168,6 +171,7 @@ impl<'a> Recorder<'a> {
         if self.unsaved_since.take().is_none() {
             return Ok(());
         }
+        self.last_saved = Instant::now();
         self.underway.forget(|run| results.outcomes[run].is_some());
         self.add(&Entry::Checkpointed(self.spent(results)))?;
         let written = self.log.sync().and_then(|()| journal::write_checkpoint(&self.folder.staging(), &self.underway));

@@ -81,6 +81,12 @@ impl Plan {
         self.setups.iter().map(stretch).fold(1, usize::max) as u32
     }
 
+    /// What a GPU has room for, of each setup. The members of a group must agree, or their waves would differ.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn rooms(&self, device: &Device) -> Vec<Option<crate::backend::Room>> {
+        self.setups.iter().map(|setup| device.gpu.as_ref()?.room(setup).ok()).collect()
+    }
+
     /// Trains every run, and tells `sink` as it goes. The sweep stops soon after `sink` breaks.
     pub async fn run(
         &self,

@@ -14,8 +14,16 @@ const LONG: &str = "run quickstart --device cpu --checkpoint-every 0.05 --set tr
 fn start(terminal: &Terminal, ranks: usize, arguments: &str, lines: usize) -> Child {
     terminal.write(
         "rank.sh",
-        "echo $$ > pid$OMPI_COMM_WORLD_RANK; exec \"$@\" $(cat own$OMPI_COMM_WORLD_RANK 2>/dev/null)",
+        "echo $$ > pid$OMPI_COMM_WORLD_RANK; LD_PRELOAD=./waits.so exec \"$@\" $(cat own$OMPI_COMM_WORLD_RANK 2>/dev/null)",
     );
+    // Open MPI frees a communicator at once. The standard lets other libraries wait for all its ranks, as this one does.
+    terminal.write(
+        "waits.c",
+        "#include <mpi.h>\nint MPI_Comm_free(MPI_Comm *c) { PMPI_Barrier(*c); return PMPI_Comm_free(c); }",
+    );
+    let mut compiler = Command::new("mpicc");
+    compiler.args(["-shared", "-fPIC", "waits.c", "-o", "waits.so"]).current_dir(terminal.path(""));
+    expect(compiler, 0);
     let (mut command, lines) = (
         terminal.mpirun(&format!("-n {ranks} sh rank.sh sgdem {arguments} --out o")),
         terminal.finished_lines() + lines,

@@ -53,6 +53,8 @@ fn each_rank_takes_a_gpu_of_its_own() {
         expect(command, 0).1
     };
     assert!(!notes(2, "").contains("share"));
+    assert!(notes(1, "GPU-8f6a").contains("CUDA_VISIBLE_DEVICES lists no GPUs by number, so any of the 2"));
+    assert!(!notes(1, "1").contains("by number") && terminal.meta("o11")["device_id"] == "gpu:1");
     assert!(notes(3, "").contains("The 3 ranks share 2 GPUs"));
     assert!(notes(2, "1").contains("The 2 ranks share 1 GPU") && terminal.meta("o21")["device_id"] == "gpu:1");
 }

@@ -100,6 +100,26 @@ fn only_a_whole_and_checked_file_lands_in_the_cache() {
     }
 }
 
+/// A second download runs whole in the middle of the first.
+#[test]
+fn two_downloads_with_no_lock_between_them_both_succeed() {
+    let (address, sum, folder) = (serve().0 + "/good/", hex(&sha2::Sha256::digest(TABLE)), Terminal::new());
+    let files = ["a.csv", "b.csv"].map(|file| (file, Checksum::Sha256(&sum)));
+    let published = Published { name: "set", addresses: &[&address], files: &files, megabytes: 1 };
+    let (library, mut second) = (Library { cache: Some(folder.path("cache")), ..Library::default() }, None);
+    folder.write("cache/set.1f.part", "left by a process that was killed");
+    let first = library.download(&published, &mut |progress| {
+        if progress.bytes > 0 && second.is_none() {
+            std::fs::remove_file(folder.path("cache/set.lock")).unwrap();
+            second = Some(library.download(&published, &mut |_| ControlFlow::Continue(())));
+        }
+        ControlFlow::Continue(())
+    });
+    assert_eq!((first, second), (Ok(()), Some(Ok(()))));
+    assert_eq!([folder.read("cache/set/a.csv"), folder.read("cache/set/b.csv")], [TABLE; 2]);
+    assert_eq!(files_with_content(&folder.path("cache")), 2);
+}
+
 #[test]
 fn the_program_downloads_only_what_it_lacks_and_says_where_a_copy_goes() {
     let ((address, asked), terminal) = (serve(), Terminal::new());

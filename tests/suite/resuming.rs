@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sgdem::backend::Device;
 use sgdem::experiment::Experiment;
-use sgdem::results::Results;
+use sgdem::results::{Claim, Folder, Recorder, Results, Sink};
 use sgdem::sweep::{Event, Options, Plan, Underway};
 
 use crate::support::*;
@@ -49,6 +49,25 @@ fn a_sweep_killed_twenty_times_ends_as_an_undisturbed_one() {
 
     terminal.assert_same_results("o", "calm");
     assert!(terminal.read("o/runs.csv").contains(",diverged,") && terminal.meta("o")["devices"].is_null());
+}
+
+#[test]
+fn states_that_are_reported_all_the_time_are_written_once_an_interval() {
+    let (terminal, every) = (Terminal::new(), Duration::from_millis(50));
+    let plan = Plan::new(&experiment("data.source=moons; train.steps=400; record.curve_points=400"), None).unwrap();
+    let Ok(Claim::Free(folder)) = Folder::claim(&terminal.path("o"), &plan.outline, false) else {
+        panic!("it is taken")
+    };
+    let run = |options: Options, sink: Sink| {
+        pollster::block_on(plan.run_with(&cpu(1), Options { checkpoint_every: Some(Duration::ZERO), ..options }, sink))
+    };
+    // Each report seems to take a while, however fast the machine is.
+    let (started, mut events) = (std::time::Instant::now(), 0..30);
+    let watch = |_: &Results| events.next().into_iter().for_each(|_| std::thread::sleep(every / 5));
+    Recorder::open(&folder, &plan, false, None).unwrap().train(run, every, watch).unwrap();
+    let intervals = started.elapsed().div_duration_f64(every);
+    let written = terminal.read("o/.unfinished/journal").matches("Checkpointed").count();
+    assert!(written > 0 && written as f64 <= 1.25 * intervals, "{written} in {intervals}");
 }
 
 /// Stops after each `patience` events, and goes on from its checkpoints. Returns the steps that it took in all.

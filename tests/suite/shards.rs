@@ -131,7 +131,11 @@ fn what_does_not_belong_together_is_refused_by_name() {
     let lines = terminal.read("cut/shard");
     terminal.write("cut/shard", &lines[..=lines.trim_end().rfind('\n').unwrap()]);
     fs::write(fs::read_dir(terminal.path("changed/weights")).unwrap().next().unwrap().unwrap().path(), "").unwrap();
+    fs::create_dir(terminal.path("empty")).unwrap();
+    terminal.write("b.zip", "PK");
     for (folders, cause) in [
+        ("a empty", "shard 2 of 2 is missing"),
+        ("a b.zip", "b.zip: this is a file, and only folders are merged; if it is a zip of a shard, unpack it"),
         ("third first", "shards 2,4-7 of 7 are missing"),
         ("a steps", "steps and a are shards of different experiments"),
         ("a data", "data and a were trained on different data"),
@@ -150,12 +154,14 @@ fn what_does_not_belong_together_is_refused_by_name() {
         ("merge a b --out steps".into(), "holds the results of another experiment"),
         ("plot a --out a.svg".into(), "this is only shard 1 of 2; `sgdem merge`"),
         (format!("{SMALL} --shard 2/2 --out a"), "give each shard its own `--out`"),
+        (format!("{SMALL} --shard 2/2 --out cut"), "has been changed; give another `--out`"),
         (format!("{SMALL} --shard 0/2"), "with I from 1 to N"),
         (format!("{SMALL} --shard 3/2"), "with I from 1 to N"),
         (format!("{SMALL} --shard 1/999999999999"), "N at most 100000"),
     ] {
         assert!(terminal.expect(2, &arguments).1.contains(cause), "{arguments}");
     }
+    assert!(expect(terminal.mpirun("-n 2 sgdem merge a b --out merged"), 2).1.contains("but one process merges"));
     assert!(terminal.expect(0, "merge a b --out merged").1.contains("runs have no weights"));
 }
 
