@@ -17,8 +17,9 @@ pub(super) fn run(options: &RunOptions, launch: Launch) -> Result<()> {
         let threads = target.threads.or(Some(world.threads()));
         Ok((plan, pollster::block_on(Device::open_at(&world.seat(), &target.device, threads))?))
     };
+    let task = explain_termination(world.rank()).and_then(|()| Task::new(options));
     if world.rank() > 0 {
-        let plan = Task::new(options).and_then(|task| {
+        let plan = task.and_then(|task| {
             let library = target.source.folder.library();
             library.complete(&task.experiment, &mut |_| ControlFlow::Continue(()))?;
             task.plan(&library)
@@ -28,7 +29,6 @@ pub(super) fn run(options: &RunOptions, launch: Launch) -> Result<()> {
         return Ok(());
     }
 
-    let task = explain_termination().and_then(|()| Task::new(options));
     let plan = task.as_ref().map_err(Clone::clone).and_then(Task::plan_aloud);
     let mut team = Team::form(&world, plan.and_then(open))?;
     team.remarks.iter().for_each(note);
@@ -41,14 +41,17 @@ pub(super) fn run(options: &RunOptions, launch: Launch) -> Result<()> {
 }
 
 /// It takes a thread of its own, since the main one may wait for ever on a message that a dead rank had begun.
-fn explain_termination() -> Result<()> {
+/// The other ranks linger too, since `mpirun` kills the rest as soon as one has ended.
+fn explain_termination(rank: usize) -> Result<()> {
     let mut signals =
         Signals::new([SIGTERM]).map_err(|error| Error::Failure(format!("cannot listen for signals: {error}")))?;
     std::thread::spawn(move || {
         signals.forever().next();
-        note(
-            "error: the job was stopped, as it is when a rank dies or its time is up. The same command carries on from what is saved",
-        );
+        if rank == 0 {
+            note(
+                "error: the job was stopped, as it is when a rank dies or its time is up. The same command carries on from what is saved",
+            );
+        }
         std::thread::sleep(GRACE);
         signal_hook::low_level::exit(1)
     });
