@@ -1,6 +1,6 @@
 """Times sgdem beside the same sweeps in JAX and PyTorch (Linux).
 
-    peers.py compare [--cuda] [WORKLOAD...]  all side by side, as tables; on one core, or on a GPU
+    peers.py compare [WORKLOAD...]           all side by side on one core, as tables
     peers.py threads [WORKLOAD...]           sgdem on two threads against one
     peers.py write WORKLOAD DIR              the same work for sgdem: DIR/data.npz and DIR/experiment.toml
     peers.py time WORKLOAD PEER [cpu|cuda]   seconds for the sweep, printed last
@@ -8,7 +8,7 @@
 It needs numpy, jax, torch, `cargo build --release`, and MNIST's gzipped IDX files in $SGDEM_DATA/mnist.
 $ROUNDS is the number of rounds, of which the best counts; by default 3.
 A peer's time leaves out imports, loading and compilation; sgdem is timed as a whole process.
-The cuda paths have not been run.
+For a GPU, see gpu_report.py.
 """
 
 import csv
@@ -22,14 +22,12 @@ import time
 from pathlib import Path
 
 import numpy as np
-from workloads import WORKLOADS, Workload, write
+from workloads import ON_CPU, WORKLOADS, Workload, write
 
 PROGRAM = Path(__file__).parent.parent / "target/release/sgdem"
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
 # As people usually write a sweep, and tuned by hand for this kind of sweep.
 USUAL, TUNED = ["jax-map", "jax-vmap", "torch-loop"], ["jax-phases", "jax-seeds", "torch-batched"]
-ON_CPU = ["logistic", "small", "wide", "small-dense", "wide-dense", "resnet20"]
-ON_GPU = ["small", "paper", "resnet20-long"]
 
 
 def run_peer(w: Workload, peer: str, device: str) -> tuple[float, float]:
@@ -37,16 +35,16 @@ def run_peer(w: Workload, peer: str, device: str) -> tuple[float, float]:
     if peer.startswith("jax-"):
         import jax_peers
 
-        return jax_peers.sweep(w, peer.removeprefix("jax-"), device)
+        return jax_peers.compile_sweep(w, peer.removeprefix("jax-"), device)()
     import torch_peers
 
     return {"torch-loop": torch_peers.loop, "torch-batched": torch_peers.batched}[peer](w, device)
 
 
-def time_peer(name: str, peer: str, device: str) -> tuple[float, float]:
+def time_peer(name: str, peer: str) -> tuple[float, float]:
     if peer.startswith("jax-") and WORKLOADS[name].kind == "resnet20":
         return np.nan, np.nan
-    command = [sys.executable, __file__, "time", name, peer, device]
+    command = [sys.executable, __file__, "time", name, peer]
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout.split()
     if not printed:
         print(f"{peer} failed on `{name}`, and is left out.")
@@ -69,16 +67,11 @@ def print_table(names: list[str], rows: list[list[str]]) -> None:
     print(*("| " + " | ".join(row) + " |" for row in [names, ["---"] * len(names), *rows]), "", sep="\n", flush=True)
 
 
-def compare(names: list[str], device: str) -> None:
+def compare(names: list[str]) -> None:
     """In each round all take turns. The mean gaps show that they did the same work, on different random draws."""
-    if device == "cpu":
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    # The best GPU comes first, and the CPU last.
-    own = subprocess.check_output([PROGRAM, "devices"], text=True).splitlines()[-1 if device == "cpu" else 0].split()
-    if device == "cuda" and own[1] != "GPU":
-        sys.exit("sgdem finds no hardware GPU; it needs the card's Vulkan driver")
-    print("sgdem runs on", *own, "\n")
-    where, peers = ["--device", own[0], "--threads", "1"], USUAL + TUNED
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    print("sgdem runs on", subprocess.check_output([PROGRAM, "devices"], text=True).splitlines()[-1], "\n")
+    where, peers = ["--device", "cpu", "--threads", "1"], USUAL + TUNED
     times, gains, gaps = [], [], []
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
@@ -86,7 +79,7 @@ def compare(names: list[str], device: str) -> None:
             ours, theirs = [], []
             for _ in range(ROUNDS):
                 ours.append([time_sgdem(folder, file, *where) for file in ("experiment.toml", "apart.toml")])
-                theirs.append([time_peer(name, peer, device) for peer in peers])
+                theirs.append([time_peer(name, peer) for peer in peers])
         ((whole, gap, training), (apart, _, _)), (seconds, their_gaps) = np.min(ours, 0), np.min(theirs, 0).T
         usual, best = np.nanmin(seconds[: len(USUAL)]), np.nanmin(seconds)
         times.append([f"`{name}`", *(f"{one:.2f} s" if one > 0 else "" for one in (whole, training, apart, *seconds))])
@@ -113,12 +106,10 @@ def threads(names: list[str]) -> None:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["compare", "--cuda", *chosen]:
-            compare(chosen or ON_GPU, "cuda")
         case ["compare", *chosen]:
-            compare(chosen or ON_CPU, "cpu")
+            compare(chosen or list(ON_CPU))
         case ["threads", *chosen]:
-            threads(chosen or ON_CPU)
+            threads(chosen or list(ON_CPU))
         case ["write", name, folder]:
             write(WORKLOADS[name], Path(folder))
         case ["time", name, peer, *device] if peer in USUAL + TUNED:

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from workloads import BATCH, STEP_SIZE, Workload, load
+from workloads import Workload, load
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from torch_resnets import resnet
@@ -21,6 +21,8 @@ from torch_resnets import resnet
 torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
 torch.backends.cudnn.benchmark = True
 torch.set_flush_denormal(True)
+
+ACTIVATIONS = {"relu": nn.ReLU(), "tanh": nn.Tanh(), "gelu": nn.GELU("tanh")}
 
 
 def tensors(w: Workload, device: str) -> list[Tensor]:
@@ -55,23 +57,23 @@ def repeat(step: Callable[[], None], times: int, device: str) -> float:
 
 
 def loop(w: Workload, device: str) -> tuple[float, float]:
-    """One run at a time with torch.optim.SGD. Times eleven runs and scales to the sweep."""
+    """One run at a time with torch.optim.SGD. Times a run for each t_d, and scales to the sweep."""
     x, y, x_test, y_test = tensors(w, device)
 
-    def run(steps: int, mu: float, switch: int) -> tuple[float, float]:
+    def run(steps: int, step_size: float, mu: float, switch: int) -> tuple[float, float]:
         start = time.perf_counter()
         if w.kind == "resnet20":
             model = resnet(w.kind, 3, 10).to(device, memory_format=torch.channels_last)
         else:
-            layers = [m for s in w.widths(x.shape[1]) for m in (nn.Linear(*s), nn.ReLU())]
+            layers = [m for shape in w.layers for m in (nn.Linear(*shape), ACTIVATIONS[w.activation])]
             for layer in layers[::2]:
                 nn.init.xavier_uniform_(layer.weight)
                 nn.init.zeros_(layer.bias)
             model = nn.Sequential(*layers[:-1]).to(device)
-        optimizer = torch.optim.SGD(model.parameters(), lr=STEP_SIZE, momentum=mu)
+        optimizer = torch.optim.SGD(model.parameters(), lr=step_size, momentum=mu)
 
         def step() -> None:
-            rows = torch.randint(len(x), (BATCH,), device=device)
+            rows = torch.randint(len(x), (w.batch,), device=device)
             optimizer.zero_grad()
             loss(model(x[rows]), y[rows]).backward()
             optimizer.step()
@@ -83,44 +85,46 @@ def loop(w: Workload, device: str) -> tuple[float, float]:
             gap = float(loss(model.eval()(x_test), y_test) - loss(model(x), y))
         return time.perf_counter() - start, gap
 
-    run(2, 0.5, 1)  # The first run triggers slow imports, and the choice of kernels.
-    runs = [run(w.steps, mu, switch) for mu, switch in zip(itertools.cycle(w.momenta), w.switches)]
+    run(2, 0.01, 0.5, 1)  # The first run triggers slow imports, and the choice of kernels.
+    runs = [run(w.steps, w.step_sizes[0], mu, switch) for mu, switch in zip(itertools.cycle(w.momenta), w.switches)]
     seconds, gap = np.mean(runs, axis=0)
-    return seconds * len(w.runs), gap
+    return seconds * w.run_count, gap
 
 
 class Stack:
     """Some runs of some seeds, with gradients by hand. The first layers of a seed's runs are one matrix.
 
-    Those runs are sorted by falling t_d, so the ones with momentum come first, and only they touch a velocity.
+    It has one step size, and one hidden layer of ReLUs at most. Those runs are sorted by falling t_d, so the ones with momentum come first,
+    and only they touch a velocity.
     """
 
     def __init__(self, w: Workload, seeds: int, runs: list[tuple[float, int]], data: list[Tensor]) -> None:
         self.w, self.runs, self.data, device = w, runs, data, data[0].device
-        features, self.width = data[0].shape[1], max(w.hidden, 1)
+        hidden = self.hidden_units = sum(w.hidden)
+        features, self.width = data[0].shape[1], max(hidden, 1)
         self.first = torch.zeros(seeds, len(runs) * self.width, features, device=device)
-        self.last = torch.zeros(seeds, len(runs), 10, w.hidden, device=device)
+        self.last = torch.zeros(seeds, len(runs), 10, hidden, device=device)
         self.bias = torch.zeros(seeds, len(runs), 1, 10, device=device)
-        if w.hidden:
-            self.first[..., :-1].uniform_(-1, 1).mul_((6 / (features - 1 + w.hidden)) ** 0.5)
-            self.last.uniform_(-1, 1).mul_((6 / (w.hidden + 10)) ** 0.5)
+        if hidden:
+            self.first[..., :-1].uniform_(-1, 1).mul_((6 / (features - 1 + hidden)) ** 0.5)
+            self.last.uniform_(-1, 1).mul_((6 / (hidden + 10)) ** 0.5)
         self.velocities = [torch.zeros_like(own) for own in (self.first, self.last, self.bias)]
         self.momenta = torch.tensor([mu for mu, _ in runs], device=device)
         self.first_momenta = self.momenta.repeat_interleave(self.width)[:, None]
-        self.classes = torch.eye(10, device=device)[data[1]] if w.hidden else data[1].float()[:, None]
+        self.classes = torch.eye(10, device=device)[data[1]] if hidden else data[1].float()[:, None]
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The hidden values and the logits, by seed, run, example and unit."""
         sums = torch.bmm(x, self.first.mT).unflatten(2, (-1, self.width)).transpose(1, 2)
-        return (sums, sums.relu_() @ self.last.mT + self.bias) if self.w.hidden else (sums, sums)
+        return (sums, sums.relu_() @ self.last.mT + self.bias) if self.hidden_units else (sums, sums)
 
     def step(self, moving: int) -> None:
-        rows = torch.randint(len(self.classes), (len(self.first), BATCH), device=self.first.device)
+        rows = torch.randint(len(self.classes), (len(self.first), self.w.batch), device=self.first.device)
         x = self.data[0][rows]
         hidden, logits = self.forward(x)
-        moves = (logits.softmax(3) if self.w.hidden else logits.sigmoid()).sub_(self.classes[rows][:, None])
-        moves *= -STEP_SIZE / BATCH
-        if self.w.hidden:
+        moves = (logits.softmax(3) if self.hidden_units else logits.sigmoid()).sub_(self.classes[rows][:, None])
+        moves *= -self.w.step_sizes[0] / self.w.batch
+        if self.hidden_units:
             own = [moves.mT @ hidden, moves.sum(2, keepdim=True)]
             moves = (moves @ self.last).mul_(hidden.sign())
             for weight, velocity, move in zip((self.last, self.bias), self.velocities[1:], own, strict=True):
@@ -165,21 +169,75 @@ def batched(w: Workload, device: str) -> tuple[float, float]:
     """The size of the stacks is the one that did best in a short trial, which is not timed."""
     if w.kind == "resnet20":
         return stacked_resnets(w, device)
-    data, each = tensors(w, device), len(w.runs) // w.seeds
+    if not w.sweeps_switch:
+        return stacked_networks(w, device)
+    data, each = tensors(w, device), len(w.settings)
     data[::2] = [functional.pad(x, (0, 1), value=1) for x in data[::2]]  # The first layer's bias is one more weight.
-    sizes = [(seeds, each) for seeds in (1, 2, 5, 10, w.seeds) if w.seeds % seeds == 0] + [(1, 1)] * (w.hidden > 100)
-    trial, few = dataclasses.replace(w, steps=50), [own[:BATCH] for own in data]
+    sizes = [(seeds, each) for seeds in (1, 2, 5, 10, w.seeds) if w.seeds % seeds == 0] + [(1, 1)] * (
+        sum(w.hidden) > 100
+    )
+    trial, few = dataclasses.replace(w, steps=50), [own[: w.batch] for own in data]
     best = min(sizes * 2, key=lambda size: in_stacks(trial, size, few)[0])
     return in_stacks(w, best, data)
+
+
+def stacked_networks(w: Workload, device: str) -> tuple[float, float]:
+    """Any dense network with momentum throughout, as batched products under autograd.
+
+    The first layers of a seed's runs are one matrix, in which the bias is the weight of a constant input.
+    """
+    x, y, x_test, y_test = tensors(w, device)
+    x, x_test = (functional.pad(inputs, (0, 1), value=1) for inputs in (x, x_test))
+    each, activation = len(w.settings), ACTIVATIONS[w.activation]
+    step_sizes, momenta, _ = torch.tensor(w.settings * w.seeds, device=device).T[..., None, None]
+
+    def initial(inputs: int, outputs: int) -> Tensor:
+        layer = torch.zeros(w.run_count, outputs, inputs + 1, device=device)
+        layer[..., :-1].uniform_(-1, 1).mul_((6 / (inputs + outputs)) ** 0.5)
+        return layer
+
+    first, *others = itertools.starmap(initial, w.layers)
+    later = [(layer[..., :-1].contiguous(), layer[..., -1:].contiguous()) for layer in others]
+    parameters = [own.requires_grad_() for own in (first, *itertools.chain(*later))]
+    velocities = [torch.zeros_like(own) for own in parameters]
+
+    def total_loss(x: Tensor, y: Tensor) -> Tensor:
+        """The sum over the runs of their mean losses. `x` and `y` have a batch for each seed."""
+        values = torch.bmm(first.view(w.seeds, -1, first.shape[2]), x.mT).view(w.run_count, first.shape[1], -1)
+        for weight, bias in later:
+            values = torch.baddbmm(bias, weight, activation(values))
+        return w.run_count * loss(values, y.repeat_interleave(each, 0))
+
+    def for_each_seed(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        return x.expand(w.seeds, -1, -1), y.expand(w.seeds, -1)
+
+    def step() -> None:
+        if w.is_full_batch:
+            batch = for_each_seed(x, y)
+        else:
+            rows = torch.randint(len(x), (w.seeds, w.batch), device=device)
+            batch = x[rows], y[rows]
+        gradients = torch.autograd.grad(total_loss(*batch), parameters)
+        with torch.no_grad():
+            for velocity, gradient in zip(velocities, gradients, strict=True):
+                velocity.mul_(momenta).addcmul_(gradient, step_sizes, value=-1)
+            torch._foreach_add_(parameters, velocities)
+
+    step()  # The first step chooses its kernels.
+    start = time.perf_counter()
+    start += repeat(step, w.steps - 1, device)
+    with torch.no_grad():
+        gap = float(total_loss(*for_each_seed(x_test, y_test)) - total_loss(*for_each_seed(x, y))) / w.run_count
+    return time.perf_counter() - start, gap
 
 
 def stacked_resnets(w: Workload, device: str) -> tuple[float, float]:
     """All runs under `vmap`, which makes grouped convolutions of them."""
     x, y, x_test, y_test = tensors(w, device)
     model = resnet(w.kind, 3, 10).to(device)
-    weights, statistics = torch.func.stack_module_state([copy.deepcopy(model) for _ in w.runs])
+    weights, statistics = torch.func.stack_module_state([copy.deepcopy(model) for _ in range(w.run_count)])
     own = list(weights.values())
-    velocities, momenta = [torch.zeros_like(weight) for weight in own], x.new_zeros(len(w.runs))
+    velocities, momenta = [torch.zeros_like(weight) for weight in own], x.new_zeros(w.run_count)
     shaped = [momenta.view(-1, *[1] * (weight.dim() - 1)) for weight in own]
 
     def total_loss(x: Tensor, y: Tensor) -> Tensor:
@@ -189,25 +247,25 @@ def stacked_resnets(w: Workload, device: str) -> tuple[float, float]:
         return torch.vmap(of_run)(weights, statistics).sum()
 
     def step() -> None:
-        rows = torch.randint(len(x), (BATCH,), device=device)
+        rows = torch.randint(len(x), (w.batch,), device=device)
         gradients = torch.autograd.grad(total_loss(x[rows], y[rows]), own)
         with torch.no_grad():
             torch._foreach_mul_(velocities, shaped)
-            torch._foreach_add_(velocities, gradients, alpha=-STEP_SIZE)
+            torch._foreach_add_(velocities, gradients, alpha=-w.step_sizes[0])
             torch._foreach_add_(own, velocities)
 
     def mean_loss(x: Tensor, y: Tensor) -> float:
-        return float(sum(map(total_loss, x.split(50), y.split(50)))) * 50 / len(x) / len(w.runs)
+        return float(sum(map(total_loss, x.split(50), y.split(50)))) * 50 / len(x) / w.run_count
 
     # The first pass of each kind chooses its kernels.
-    torch.autograd.grad(total_loss(x[:BATCH], y[:BATCH]), own)
+    torch.autograd.grad(total_loss(x[: w.batch], y[: w.batch]), own)
     with torch.no_grad():
         model.eval()
         mean_loss(x[:50], y[:50])
     model.train()
     start = time.perf_counter()
     for t, end in itertools.pairwise(w.switches):
-        momenta.copy_(torch.tensor([mu * (switch >= end) for _, mu, switch in w.runs]))
+        momenta.copy_(torch.tensor([mu * (switch >= end) for _, mu, switch in w.settings * w.seeds]))
         start += repeat(step, end - t, device)
     model.eval()
     with torch.no_grad():

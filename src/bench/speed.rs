@@ -21,7 +21,7 @@ pub struct Workload {
 
 const WIDE: &str = "data.image_size=28; model.hidden=[1000]; data.train_size=1000; data.test_size=500";
 
-pub static WORKLOADS: [Workload; 5] = [
+pub static WORKLOADS: [Workload; 11] = [
     Workload {
         name: "logistic",
         keys: "data.image_size=28; data.classes=['2', '9']; model.kind=linear",
@@ -37,6 +37,42 @@ pub static WORKLOADS: [Workload; 5] = [
     Workload { name: "wide", keys: WIDE, runs: (2, 6), sweep: Some("train.steps=500; sweep.seeds=2") },
     Workload { name: "paper", keys: WIDE, runs: (4, 18), sweep: None },
     Workload { name: "resnet20", keys: "data.image_size=32; model.kind=resnet20", runs: (1, 6), sweep: None },
+    Workload {
+        name: "tiny",
+        keys: "data.downsample=7; data.classes=['0', '1', '2']; model.hidden=[6]; train.batch_size=1",
+        runs: (16, 32),
+        sweep: None,
+    },
+    Workload {
+        name: "softmax",
+        keys: "data.image_size=28; model.kind=linear; train.batch_size=128",
+        runs: (8, 32),
+        sweep: None,
+    },
+    Workload {
+        name: "wide-batch",
+        keys: "data.image_size=28; model.hidden=[1024, 1024]; train.batch_size=256",
+        runs: (4, 8),
+        sweep: None,
+    },
+    Workload {
+        name: "full-batch",
+        keys: "data.image_size=5; model.hidden=[16]; data.train_size=2000; train.batch_size=2000",
+        runs: (8, 16),
+        sweep: None,
+    },
+    Workload {
+        name: "two-layers",
+        keys: "data.downsample=2; model.hidden=[100, 100]; train.batch_size=100",
+        runs: (8, 16),
+        sweep: None,
+    },
+    Workload {
+        name: "deep",
+        keys: "data.image_size=8; model.hidden=[32, 32, 32, 32, 32, 32]; model.activation=gelu; train.batch_size=32",
+        runs: (8, 32),
+        sweep: None,
+    },
 ];
 
 /// The speed of steps alone. Every run has momentum, and none shares a step with another.
@@ -75,12 +111,13 @@ struct Mark {
 }
 
 impl Workload {
-    /// `paper` differs from `wide` only where runs go side by side, and a software GPU takes long over a ResNet's step.
+    /// Whether it is timed by default. Each way in which a GPU trains has a workload, which slower devices are spared.
     pub(super) fn suits(&self, kind: DeviceKind) -> bool {
-        !matches!(
-            (self.name, kind),
-            ("paper", DeviceKind::Cpu | DeviceKind::SoftwareGpu) | ("resnet20", DeviceKind::SoftwareGpu)
-        )
+        match self.name {
+            "logistic" | "small" | "wide" => true,
+            "resnet20" => kind != DeviceKind::SoftwareGpu,
+            _ => kind == DeviceKind::Gpu,
+        }
     }
 
     pub(super) fn steady(&self, device: &Device, peak: Peak, seconds: f64) -> Result<Steady> {
