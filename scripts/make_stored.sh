@@ -10,8 +10,8 @@ cd "$(mktemp -d)"
 for name in "$@"; do
   name=$(basename "$name" .zip)
   "${SGDEM:-$root/target/release/sgdem}" run "$name"
-  # The data set goes by its name again, and the files that follow from these four are left out.
+  # The data set goes by its name again, and the files that follow from these five are left out.
   sed -i.orig "s|$SGDEM_DATA/||" "results/$name/experiment.toml"
-  python3 -m zipfile --create "$root/stored/$name.zip" "results/$name"/{experiment.toml,runs.csv,curves.csv,meta.json}
+  python3 -m zipfile --create "$root/stored/$name.zip" "results/$name"/{experiment.toml,runs.csv,curves.csv,groups.csv,meta.json}
 done
 echo "The whole folders are in $PWD/results"

@@ -16,7 +16,7 @@ fn main(invocation: Invocation) {
     }
 
     let example = example_of(tree, row);
-    var gathered = vec4(f32(example.label), example.share, 0.0, 0.0);
+    var gathered = vec4(f32(example.label), example.share, f32(example.test_group), 0.0);
     if block + 1u < blocks && example.share > 0.0 {
         let is_constant = lanes_of(block) == vec4(shape.features);
         gathered = select(features(example, 4u * block, shape.features), vec4(f32(shape.constant)), is_constant);

@@ -47,6 +47,8 @@ struct Example {
     // Its row in the pages.
     row: u32,
     label: u32,
+    // As `Entry::test_group`.
+    test_group: u32,
     // Of the mean loss. It is 0 past the end of a table, where there is no example.
     share: f32,
     is_cropped: bool,
@@ -72,6 +74,7 @@ fn example_of(tree: u32, row: u32) -> Example {
         let entry = entries[table.x + place];
         example.row = select(entry.x, (tick() * call.trees + tree) * call.rows + row, shape.streamed != 0u);
         example.label = entry.y;
+        example.test_group = scramble(entry.x) % TEST_GROUPS;
         example.share = 1.0 / f32(count);
     }
     return example;

@@ -109,7 +109,9 @@ struct Number {
 }
 
 const TRAINING = 0u;
+const WHOLE_TEST = 4u;
 const PROBES = 7u;
+const TEST_GROUPS = 32u;
 
 @group(0) @binding(0) var<uniform> shape: Shape;
 @group(0) @binding(1) var<uniform> call: Call;

@@ -80,7 +80,7 @@ impl Cache {
     }
 
     pub fn put(&mut self, device_id: &str, key: u128, seed: u32, kept: Kept) {
-        let rows = 1 + kept.curve.len() + kept.detail.as_ref().map_or(0, |detail| detail.probes.len() / 45);
+        let rows = 1 + kept.curve.len() + kept.detail.as_ref().map_or(0, |detail| 4 + detail.probes.len() / 45);
         let seeds = self.points.entry((device_id.into(), key)).or_default();
         seeds.used = self.sweeps;
         if seeds.runs.insert(seed, kept).is_none() {

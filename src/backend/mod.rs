@@ -3,7 +3,7 @@
 pub(crate) mod cpu;
 mod device;
 pub(crate) mod gpu;
-mod packed;
+pub(crate) mod packed;
 mod peak;
 mod replicas;
 mod seat;
@@ -168,6 +168,15 @@ pub(crate) struct Score {
     pub squared_norms: Option<(f64, f64)>,
     /// On the probes, the loss of each.
     pub losses: Option<Vec<f32>>,
+    /// On the whole test set, the sums of each [`crate::data::Entry::test_group`]. Empty on other tables.
+    pub groups: Vec<GroupScore>,
+}
+
+/// Sums over one group of test examples.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct GroupScore {
+    pub loss: f64,
+    pub correct: u32,
 }
 
 /// How much a trainer holds at once.

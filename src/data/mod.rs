@@ -47,7 +47,7 @@ pub use self::published::{Checksum, Published};
 pub use self::samples::Samples;
 pub use self::scale::Scaling;
 pub use self::source::zip_source;
-pub use self::split::{Entry, Rows, Set, Sizes, Split};
+pub use self::split::{Entry, Rows, Set, Sizes, Split, TEST_GROUPS};
 pub(crate) use self::table::HOW_TO_CHOOSE;
 pub use self::twin::Changed;
 use crate::error::Result;

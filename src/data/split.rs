@@ -6,7 +6,7 @@ use super::Dataset;
 use super::twin::{Changed, Choice, hold_out};
 use crate::error::{Result, require};
 use crate::experiment::{Change, Sampling, Settings, Size};
-use crate::random::{Purpose, Stream, unit};
+use crate::random::{Purpose, Stream, mix, unit};
 
 /// A row of the data set, with the label that this seed gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, bytemuck::NoUninit)]
@@ -14,6 +14,17 @@ use crate::random::{Purpose, Stream, unit};
 pub struct Entry {
     pub row: u32,
     pub label: u32,
+}
+
+/// How many groups the test examples are cut into, to measure how much a result depends on which were drawn.
+pub const TEST_GROUPS: usize = 32;
+
+impl Entry {
+    /// A row is in the same group for every seed. A hash picks it, since files are often sorted or periodic by class.
+    /// `shaders/gather.wgsl` does the same.
+    pub fn test_group(self) -> usize {
+        mix(self.row) as usize % TEST_GROUPS
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +45,7 @@ pub struct Rows {
 
 impl Rows {
     pub const COUNT: usize = 7;
+    pub const WHOLE_TEST: Self = Self { set: Set::Test, whole: true };
     pub const PROBES: Self = Self { set: Set::Probes, whole: false };
 
     pub fn index(self) -> usize {

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Write};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Metric, Results, Topic, Verdict};
+use super::{Metric, Results, Topic, Verdict, groups_file};
 use crate::backend::DeviceKind;
 use crate::digits::hex;
 use crate::sweep::{Facts, Surveyed};
@@ -26,6 +26,9 @@ pub(super) struct Meta {
     /// Tells whether the numbers in `runs.csv` have been edited.
     pub runs_hash: String,
     pub test_set_ci95: Option<f64>,
+    /// Tells whether `groups.csv` has been edited. Folders from before version 0.8.0 have neither.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub groups_hash: Option<String>,
     /// With the numbers of their runs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub surveyed: Vec<(usize, Surveyed)>,
@@ -56,6 +59,9 @@ impl Results {
         put("summary.csv", &|file| self.summary_table().write_csv(file))?;
         put("comparisons.csv", &|file| self.comparisons_table(extras.verdict).write_csv(file))?;
         put("curves.csv", &|file| self.curves_table().write_csv(file))?;
+        if (0..self.outcomes.len()).any(|run| self.test_groups(run).is_some()) {
+            put(groups_file::NAME, &|file| self.groups_table().write_csv(file))?;
+        }
         if let Some(table) = self.tuned_table() {
             put("compare.csv", &|file| self.compare_table().write_csv(file))?;
             put("compare.tex", &|file| file.write_all(table.to_latex(&experiment.title).as_bytes()))?;
@@ -81,6 +87,7 @@ impl Results {
             steps_computed: self.steps_computed,
             runs_hash: self.runs_hash(),
             test_set_ci95: self.test_set_ci95(),
+            groups_hash: self.groups_hash(),
             surveyed: (0..self.outcomes.len())
                 .map(|run| (run, self.surveyed(run)))
                 .filter(|(_, own)| *own != Surveyed::default())
@@ -98,6 +105,15 @@ impl Results {
             fill(&mut archive)
         })?;
         Ok(archive.finish()?.into_inner())
+    }
+
+    /// A hash of all runs' test groups, if any run has them.
+    pub(super) fn groups_hash(&self) -> Option<String> {
+        let mut all = (0..self.outcomes.len()).filter_map(|run| self.test_groups(run)).peekable();
+        all.peek()?;
+        let hasher =
+            all.fold(Sha256::new(), |hasher, groups| hasher.chain_update(bytemuck::cast_slice::<_, u8>(groups)));
+        Some(hex(&hasher.finalize()))
     }
 
     /// A hash of each run's outcome.

@@ -6,6 +6,7 @@ mod compare;
 mod files;
 mod finding;
 mod folder;
+mod groups_file;
 mod journal;
 mod merge;
 mod probes;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use csv::StringRecord;
 
 use super::files::{FORMAT, Meta};
-use super::{Metric, Results, Stored};
+use super::{Metric, Results, Stored, groups_file};
 use crate::backend::DeviceInfo;
 use crate::error::{Result, bad_input, require};
 use crate::experiment::{Duration, Experiment, Settings, Size, typed};
@@ -15,6 +15,8 @@ use crate::sweep::{Detail, Fit, Measures, Outcome, Outline};
 use crate::{fetch, limits};
 
 const EDITED: &str = "The numbers in runs.csv have been changed since they were computed.";
+const GROUPS_EDITED: &str = "The numbers in groups.csv have been changed since they were computed.";
+const GROUPS_MISSING: &str = "groups.csv is missing, so the verdict's intervals count only the seeds.";
 
 impl Results {
     /// Whether `path` is to be read as results, and not as an experiment file.
@@ -54,7 +56,7 @@ impl Results {
     }
 
     pub fn is_edited(&self) -> bool {
-        self.outline.facts.notes.iter().any(|note| note == EDITED)
+        self.outline.facts.notes.iter().any(|note| [EDITED, GROUPS_EDITED, GROUPS_MISSING].contains(&note.as_str()))
     }
 
     fn read(folder: &Path, mut open: impl FnMut(&str) -> io::Result<Vec<u8>>) -> Result<Self> {
@@ -78,16 +80,33 @@ impl Results {
         results.resolve(&mut grid);
         for (run, surveyed) in meta.surveyed {
             let detail = results.details.get_mut(run).ok_or_else(|| bad_input!("meta.json: there is no run {run}"))?;
-            *detail = Some(Detail { probes: Vec::new(), surveyed }.into());
+            *detail = Some(Detail { surveyed, ..Detail::default() }.into());
         }
 
-        if results.runs_hash() != meta.runs_hash && !results.is_edited() {
-            results.outline.facts.notes.insert(0, EDITED.into());
+        if meta.groups_hash.is_some() {
+            // The other four files are enough to open results, and may be all that somebody has copied.
+            match open(groups_file::NAME) {
+                Ok(bytes) => results.read_groups(&bytes).map_err(|error| error.at(groups_file::NAME))?,
+                Err(_) => results.note_first(GROUPS_MISSING),
+            }
+            if results.groups_hash().is_some_and(|hash| Some(hash) != meta.groups_hash) {
+                results.note_first(GROUPS_EDITED);
+            }
+        }
+        if results.runs_hash() != meta.runs_hash {
+            results.note_first(EDITED);
         }
         (results.seconds, results.steps_computed) = (Some(meta.seconds), meta.steps_computed);
         results.outline.steps_planned = meta.steps_computed;
         results.stored = Some(Stored { version: meta.version, command: meta.command });
         Ok(results)
+    }
+
+    fn note_first(&mut self, note: &str) {
+        let notes = &mut self.outline.facts.notes;
+        if !notes.iter().any(|known| known == note) {
+            notes.insert(0, note.into());
+        }
     }
 
     /// Also puts the table's resolved durations and sizes into `grid`.
@@ -164,7 +183,7 @@ pub(super) fn read_meta(bytes: &[u8]) -> Result<Meta> {
     serde_json::from_value(json).map_err(|error| bad_input!("{error}"))
 }
 
-fn run_number(cell: &str, runs: usize) -> Result<usize> {
+pub(super) fn run_number(cell: &str, runs: usize) -> Result<usize> {
     let run = cell.parse().ok().filter(|run| *run < runs);
     run.ok_or_else(|| bad_input!("`{cell}` is not one of the {runs} runs that experiment.toml gives"))
 }

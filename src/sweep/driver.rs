@@ -183,10 +183,11 @@ impl<'a, T: Trainer> Wave<'a, T> {
             }
             let runs = self.runs(live, live.tree.ending(live.segment).iter());
             let (outcome, detail) = match measures {
-                Some((measures, probes)) => (Outcome::Ok(measures), Detail { probes, surveyed: live.branch.surveyed }),
-                None => (Outcome::Diverged { step }, Detail::default()),
+                Some((measures, detail)) => {
+                    (Outcome::Ok(measures), Some(Detail { surveyed: live.branch.surveyed, ..detail }.into()))
+                }
+                None => (Outcome::Diverged { step }, None),
             };
-            let detail = (detail != Detail::default()).then(|| detail.into());
             (self.emit)(Event::Finished { runs, outcome, detail, weights });
         }
         Ok(())

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checkpoint, Outline, Surveyed};
-use crate::backend::DeviceInfo;
+use super::{Checkpoint, Outline, Surveyed, TestGroup};
+use crate::backend::{DeviceInfo, packed};
 use crate::experiment::Metric;
 
 /// A run's measures by step. It is shared, so that results are cheap to keep and to reuse.
@@ -59,13 +59,16 @@ pub struct Measures {
     pub stability: Option<f64>,
 }
 
-/// What a finished run adds for the theory.
+/// What a finished run adds to its measures, for the intervals and for the theory.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Detail {
     /// The twins' loss difference on each probe. Empty if all are 0.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<f32>,
     pub surveyed: Surveyed,
+    /// Empty in runs from before version 0.8.0.
+    #[serde(default, with = "packed", skip_serializing_if = "Vec::is_empty")]
+    pub test_groups: Vec<TestGroup>,
 }
 
 impl Measures {

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::events::{Fit, Measures};
+use super::events::{Detail, Fit, Measures};
+use super::test_groups::blank_groups;
 use crate::backend::{Between, Context, Paired, Setup, Slot, Trainer};
 use crate::data::{Rows, Set};
 use crate::error::Result;
 
-/// With the twins' difference on each probe, unless all are 0.
-pub(super) type Measured = (Measures, Vec<f32>);
+/// The detail lacks what a survey finds.
+pub(super) type Measured = (Measures, Detail);
 
 pub(super) struct Measuring<'a, T, B> {
     pub trainer: &'a mut Paired<T>,
@@ -29,11 +30,12 @@ impl<T: Trainer, B: Between> Measuring<'_, T, B> {
             for (measured, apart) in
                 all.iter_mut().zip(self.trainer.compare(slots, self.step, &mut self.between).await?)
             {
-                *measured = measured.take().zip(apart).map(|((mut measures, _), apart)| {
+                *measured = measured.take().zip(apart).map(|((mut measures, mut detail), apart)| {
                     let sum: f64 = apart.differences.iter().copied().map(f64::from).sum();
                     measures.twin_distance = Some(apart.distance);
                     measures.twin_loss_difference = Some(sum / apart.differences.len() as f64);
-                    (measures, if sum > 0.0 { apart.differences } else { Vec::new() })
+                    detail.probes = if sum > 0.0 { apart.differences } else { Vec::new() };
+                    (measures, detail)
                 });
             }
         }
@@ -49,17 +51,26 @@ impl<T: Trainer, B: Between> Measuring<'_, T, B> {
         }
         let slots: Vec<Slot> = chosen.iter().map(|index| slots[*index]).collect();
         let gradient = set == Set::Train && setup.measures_gradient;
-        for (index, score) in
-            chosen.iter().zip(self.trainer.evaluate(&slots, self.step, rows, gradient, &mut self.between).await?)
+        let mut blanks = vec![None; self.contexts.len()];
+        for (place, (index, score)) in chosen
+            .iter()
+            .zip(self.trainer.evaluate(&slots, self.step, rows, gradient, &mut self.between).await?)
+            .enumerate()
         {
             all[*index].take_if(|_| score.wild);
-            let Some((measures, _)) = &mut all[*index] else { continue };
+            let Some((measures, detail)) = &mut all[*index] else { continue };
             let count = context(index).split.rows(rows).len() as f64;
             let fit = Fit { loss: score.loss / count, accuracy: score.correct / count };
             match set {
                 Set::Train => measures.train = fit,
                 Set::Test | Set::Probes => measures.test = fit,
                 Set::Validation => measures.validation = Some(fit),
+            }
+            if !score.groups.is_empty() {
+                let blank = blanks[slots[place].context]
+                    .get_or_insert_with(|| blank_groups(context(index).split.rows(rows), setup.data.classes.len()));
+                detail.test_groups =
+                    blank.iter().zip(&score.groups).map(|(group, sums)| group.with_score(sums)).collect();
             }
             if let Some(dead) = score.dead_units {
                 measures.dead_units = Some(dead as f64 / setup.model.relu_units() as f64);

@@ -14,6 +14,7 @@ mod queue;
 mod resume;
 mod shard;
 mod survey;
+mod test_groups;
 mod tree;
 mod underway;
 
@@ -34,6 +35,7 @@ use self::queue::Queue;
 use self::resume::Origins;
 pub use self::shard::Shard;
 pub use self::survey::Surveyed;
+pub use self::test_groups::TestGroup;
 pub use self::underway::{Checkpoint, Underway};
 use crate::backend::cpu::Cpu;
 use crate::backend::{Device, Group, Setup};

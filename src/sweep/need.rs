@@ -8,8 +8,8 @@ use crate::error::Result;
 use crate::limits;
 use crate::model::Trunk;
 
-/// A run's outcome, and its share of the tables that are made of it.
-const RUN_BYTES: u64 = 600;
+/// A run's outcome with its test groups, and its share of the tables that are made of it.
+const RUN_BYTES: u64 = 1400;
 
 impl Plan {
     /// `threads` is `None` on a GPU, which checks its own buffers.

@@ -40,6 +40,7 @@ fn a_folder_gives_its_own_figure_and_tables_back_without_its_data() {
     drop(problem);
     let results = Results::load(&terminal.path("o")).unwrap();
     assert_eq!(to_svg(&results, &Verdict::new(&results)), terminal.read("o/figure.svg"));
+    assert_eq!(csv(results.groups_table()), terminal.read("o/groups.csv"));
     assert_eq!(csv(results.compare_table()), terminal.read("o/compare.csv"));
     assert_eq!(results.stored.unwrap().command.unwrap(), "sgdem run e.toml --out o");
     assert!(terminal.read("o/compare.tex").contains("\\toprule"));
@@ -62,6 +63,10 @@ fn a_damaged_folder_is_refused_by_name_and_edited_numbers_are_marked() {
         ("runs.csv", &loss, "nan", 2, "runs.csv: line 2: a loss or an accuracy is not a number"),
         ("runs.csv", "diverged_at", "when", 2, "it has no column `diverged_at`"),
         ("curves.csv", "\n5,", "\n999,", 2, "`999` is not one of the 66 runs"),
+        ("groups.csv", "\n5,", "\n999,", 2, "groups.csv: `999` is not one of the 66 runs"),
+        ("groups.csv", "\n5,", "\n5,x", 2, "groups.csv: line 7: a loss or a count is not a number"),
+        ("groups.csv", "\n5,", "\n5,1", 0, "have been changed since"),
+        ("groups.csv", "loss_3,", "los_3,", 2, "groups.csv: its columns are not those"),
         ("experiment.toml", "seeds = 2", "seeds = 3", 2, "it has 66 runs, but experiment.toml gives 99"),
         ("experiment.toml", "0.95]", "0.96]", 2, "`momentum` is 0.95, but experiment.toml gives 0.96"),
         ("meta.json", "\"format\": 1", "\"format\": 2", 2, "its format is 2"),
@@ -70,9 +75,11 @@ fn a_damaged_folder_is_refused_by_name_and_edited_numbers_are_marked() {
         assert!(said.contains(named), "{said}");
     }
     // As a spreadsheet or Notepad saves them.
-    for name in ["runs.csv", "curves.csv", "experiment.toml", "meta.json"] {
+    for name in ["runs.csv", "curves.csv", "groups.csv", "experiment.toml", "meta.json"] {
         assert_eq!(with(name, &|text| format!("\u{FEFF}{}", text.replace('\n', "\r\n")), 0), "Wrote f.svg\n");
     }
+    std::fs::remove_file(terminal.path("o/groups.csv")).unwrap();
+    assert!(terminal.expect(0, "plot o --out f.svg").1.contains("groups.csv is missing"));
     assert!(terminal.expect(2, "plot . --out f.svg").1.contains("not finished results"));
 }
 

@@ -202,3 +202,29 @@ fn the_sampling_error_of_a_shared_test_set_is_measured() {
     }
     assert_eq!(sgdem::run(&changed(&experiment, "data.source=moons"), &cpu(1)).unwrap().test_set_ci95(), None);
 }
+
+#[test]
+fn each_group_of_test_examples_has_its_own_loss() {
+    let start = experiment("train.steps=30; data.train_size=50; data.test_size=300; model.activation=tanh");
+    for (source, (name, device)) in ["fashion-small", "moons"].into_iter().flat_map(|s| backends().map(|b| (s, b))) {
+        let experiment = changed(&start, &format!("data.source={source}; sweep.seeds=2; sweep.momentum=[0, 0.9]"));
+        let (results, all_weights) = train(&experiment, &device);
+        for (run, tensors) in all_weights.iter().enumerate() {
+            let reference = Reference::new(&experiment.only_run(run).unwrap());
+            let weights: Vec<f64> = [1, 0, 3, 2].iter().flat_map(|k| &tensors[*k].1).map(|x| f64::from(*x)).collect();
+            let (test_set, groups) = (reference.set(Set::Test), results.test_groups(run).unwrap());
+            let class_size = |label: u32| test_set.iter().filter(|entry| entry.label == label).count();
+            for (index, group) in groups.iter().enumerate() {
+                let members: Vec<_> = test_set.iter().copied().filter(|entry| entry.test_group() == index).collect();
+                assert_eq!(group.examples as usize, members.len());
+                assert_close(&[group.loss], &[reference.loss(&weights, &members).0], 1e-4, name);
+                let constant: f64 = members.iter().map(|entry| (300.0 / class_size(entry.label) as f64).ln()).sum();
+                assert_close(&[group.constant_loss], &[constant / members.len() as f64], 1e-6, name);
+            }
+            let correct: u32 = groups.iter().map(|group| group.correct).sum();
+            assert_eq!(Some(f64::from(correct) / 300.0), results.value(run, Metric::TestAccuracy), "{name}");
+            let constant_correct: u32 = groups.iter().map(|group| group.constant_correct).sum();
+            assert_eq!(Some(constant_correct as usize), (0..10).map(class_size).max());
+        }
+    }
+}

@@ -14,6 +14,8 @@ pub struct Batch {
     /// A row for each label, ending in the constant input.
     pub inputs: Vec<Block>,
     pub labels: Vec<f32>,
+    /// The test group of each row. Only an evaluation fills it in.
+    pub groups: Vec<usize>,
     /// Only for a layer in panels.
     pub live: Live,
     row_blocks: usize,
@@ -26,7 +28,7 @@ impl Batch {
         for row in floats_mut(&mut inputs).chunks_mut(row_blocks * LANES) {
             row[first.layer.inputs..first.columns].fill(1.0);
         }
-        Self { inputs, labels: Vec::with_capacity(most_rows), live: Live::default(), row_blocks }
+        Self { inputs, labels: Vec::with_capacity(most_rows), groups: Vec::new(), live: Live::default(), row_blocks }
     }
 
     #[inline(always)]

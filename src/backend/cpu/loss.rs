@@ -12,6 +12,8 @@ pub struct Loss<'a> {
     pub logits: &'a [f32],
     pub stride: usize,
     pub labels: &'a [f32],
+    /// The test group of each row. It is read only for a score that has groups.
+    pub groups: &'a [usize],
     /// A block for each logit of a row.
     pub scratch: &'a mut [Block],
 }
@@ -21,7 +23,7 @@ impl Loss<'_> {
     /// Returns whether every loss is within the divergence bound.
     #[inline(always)]
     pub fn run<S: Simd>(self, simd: S, mut deltas: Option<(&mut [f32], f32)>, mut score: Option<&mut Score>) -> bool {
-        let Self { logits, stride, labels, scratch } = self;
+        let Self { logits, stride, labels, groups, scratch } = self;
         let mut tame = true;
         for (chunk, labels) in labels.chunks(LANES).enumerate() {
             let (first, mut label) = (chunk * LANES * stride, Block([0.0; LANES]));
@@ -42,6 +44,13 @@ impl Loss<'_> {
                     score.loss += f64::from(*loss);
                     score.squared_loss += f64::from(*loss).powi(2);
                     score.correct += f64::from(guess == label);
+                }
+                if !score.groups.is_empty() {
+                    for (lane, label) in labels.iter().enumerate() {
+                        let group = &mut score.groups[groups[chunk * LANES + lane]];
+                        group.loss += f64::from(loss.as_slice()[lane]);
+                        group.correct += u32::from(guess.as_slice()[lane] == *label);
+                    }
                 }
             }
             if let Some((deltas, share)) = &mut deltas {

@@ -164,7 +164,8 @@ impl Network {
         }
         let last = self.stages.len() - 1;
         let (stage, stride) = (&mut self.stages[last], layout.layers[last].output_blocks() * LANES);
-        let loss = Loss { logits: floats(&stage.sums), stride, labels: &batch.labels, scratch: &mut self.loss_scratch };
+        let Batch { labels, groups, .. } = batch;
+        let loss = Loss { logits: floats(&stage.sums), stride, labels, groups, scratch: &mut self.loss_scratch };
         let tame = loss.run(simd, share.map(|share| (floats_mut(&mut stage.deltas), share)), score);
         if share.is_some() {
             self.backward(simd, layout, weights);

@@ -7,7 +7,7 @@ use super::needs::Needs;
 use super::stages::{GpuStage, MOST_STAGES, Stages};
 use super::style::{Style, slices};
 use crate::backend::{Room, Setup, Slot};
-use crate::data::{ImageShape, Rows};
+use crate::data::{ImageShape, Rows, TEST_GROUPS};
 use crate::error::Result;
 use crate::experiment::Activation;
 use crate::limits;
@@ -85,6 +85,12 @@ pub struct Call {
 }
 
 impl Call {
+    /// The sums that an evaluation keeps for a run: one for each row of a chunk, and one for each test group.
+    pub fn scores_per_run(&self) -> u32 {
+        let has_groups = self.table == 1 + Rows::WHOLE_TEST.index() as u32;
+        self.rows + if has_groups { TEST_GROUPS as u32 } else { 0 }
+    }
+
     /// The `table` that stands for the training set, drawn from in batches.
     pub const TRAINING: u32 = 0;
 }
@@ -222,7 +228,7 @@ impl Layout {
             (Buffer::Reported, states_if(setup.averaged)),
             (Buffer::Gradient, states_if(has_gradient)),
             (Buffer::Norms, states * u64::from(norm_parts) * 8),
-            (Buffer::Scores, states * u64::from(chunk_rows) * BLOCK_BYTES),
+            (Buffer::Scores, states * (u64::from(chunk_rows) + TEST_GROUPS as u64) * BLOCK_BYTES),
             (Buffer::Peaks, states * run_work / u64::from(row_room)),
             (Buffer::Status, 4 + states * 4),
         ];

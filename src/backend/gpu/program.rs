@@ -81,7 +81,7 @@ impl Program<'_> {
             chunk.extend(self.backward());
             chunk.push(self.on_tiles(Kernel::Gradient));
         }
-        chunk.push(self.on_runs(Kernel::Score, 0, self.call.rows));
+        chunk.push(self.on_runs(Kernel::Score, 0, self.call.scores_per_run()));
         self.repeated(ticks, |_| &chunk)
     }
 

@@ -13,7 +13,9 @@ use super::kernels::{Buffer, Kernel};
 use super::layout::{BLOCK_BYTES, Call, Layout, Rule, Run, Tree};
 use super::pacer::Pacer;
 use super::program::{Dispatch, Program};
-use crate::backend::{Advanced, Between, Context, Course, Room, Score, Setup, Share, Slot, State, Trainer, lag_share};
+use crate::backend::{
+    Advanced, Between, Context, Course, GroupScore, Room, Score, Setup, Share, Slot, State, Trainer, lag_share,
+};
 use crate::data::{Entry, Feed, Rows};
 use crate::error::Result;
 use crate::experiment::Sampling;
@@ -246,7 +248,7 @@ impl Trainer for GpuTrainer<'_> {
         let longest = slots.iter().map(|slot| self.contexts[slot.context].split.rows(rows).len()).max().unwrap_or(0);
         let chunks = (longest as u32).div_ceil(chunk_rows);
         let peaks = self.setup.counts_dead_units(rows);
-        let mut reads = vec![(Buffer::Scores, u64::from(call.runs * chunk_rows) * BLOCK_BYTES)];
+        let mut reads = vec![(Buffer::Scores, u64::from(call.runs * call.scores_per_run()) * BLOCK_BYTES)];
         reads.extend(gradient.then_some((Buffer::Norms, u64::from(call.runs * parts) * 8)));
         reads.extend(peaks.then_some((Buffer::Peaks, u64::from(call.runs) * self.layout.peak_bytes())));
 
@@ -295,6 +297,7 @@ impl Trainer for GpuTrainer<'_> {
                 wild: wild > 0.0,
                 squared_norms: norms.map(|[weights, gradient]| (gradient, weights)),
                 losses: None,
+                groups: group_scores(&results[1], call, run),
             }
         };
         Ok((0..slots.len()).map(score).collect())
@@ -330,6 +333,16 @@ fn probe_score(chunks: &[Vec<u32>], run: usize, rows: u32, count: usize) -> Scor
     };
     let losses = Some(own().map(|row| f32::from_bits(row[0])).collect());
     Score { losses, wild: own().any(|row| row[2] != 0), ..Score::default() }
+}
+
+/// One run's sums by test group, which follow the sums by row of all runs.
+fn group_scores(words: &[u32], call: Call, run: usize) -> Vec<GroupScore> {
+    let (row_sums, groups) = ((call.runs * call.rows) as usize, (call.scores_per_run() - call.rows) as usize);
+    let group = |sums: &[u32; 4]| {
+        let [loss, correct, ..] = sums.map(f32::from_bits);
+        GroupScore { loss: loss.into(), correct: correct as u32 }
+    };
+    words.as_chunks().0[row_sums + run * groups..][..groups].iter().map(group).collect()
 }
 
 /// Adds up one run's rows of a table of f32 with `N` columns.

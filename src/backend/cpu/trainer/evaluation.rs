@@ -6,8 +6,8 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::{CpuTrainer, first_forward};
 use crate::backend::cpu::layout::{Block, floats, floats_mut, zeros};
-use crate::backend::{Between, Score, Slot, lag_share};
-use crate::data::{Entry, Feed, Rows};
+use crate::backend::{Between, GroupScore, Score, Slot, lag_share};
+use crate::data::{Entry, Feed, Rows, TEST_GROUPS};
 use crate::error::Result;
 
 /// For each hidden layer, the largest value of each unit.
@@ -21,7 +21,8 @@ impl CpuTrainer {
         (rows, gradient): (Rows, bool),
         between: &mut impl Between,
     ) -> Result<Vec<Score>> {
-        let blank = Score { losses: (rows == Rows::PROBES).then(Vec::new), ..Score::default() };
+        let groups = vec![GroupScore::default(); if rows == Rows::WHOLE_TEST { TEST_GROUPS } else { 0 }];
+        let blank = Score { losses: (rows == Rows::PROBES).then(Vec::new), groups, ..Score::default() };
         let (context, mut scores) = (self.contexts[0].clone(), vec![blank; slots.len()]);
         // There is one buffer for the mean of the iterates and one for the gradient, so those states go one by one.
         let together = if gradient || self.setup.averaged { 1 } else { slots.len().max(1) };
@@ -79,6 +80,8 @@ impl CpuTrainer {
             } else {
                 batch.gather(&setup.data, chunk);
             }
+            batch.groups.clear();
+            batch.groups.extend(chunk.iter().map(|entry| entry.test_group()));
             batch.find_live(simd, &layout.layers[0]);
             for ((slot, score), peaks) in slots.iter().zip(&mut *scores).zip(&mut *peaks) {
                 let weights = if setup.averaged { &self.reported } else { &self.states[slot.index].weights };
