@@ -10,7 +10,7 @@ use web_time::Instant;
 use super::cache::Cache;
 use super::platform::Platform;
 use super::rescue::{Rescue, finished};
-use super::worker::{Preview, Resuming, trains_alike};
+use super::worker::{Preview, Resuming};
 use crate::experiment::Experiment;
 use crate::results::{Kept, Results};
 use crate::sweep::{Event, Underway};
@@ -94,11 +94,6 @@ impl Keeper {
         }
     }
 
-    /// The kept sweeps whose runs this version can go on from.
-    pub fn usable(&self) -> impl Iterator<Item = &Label> {
-        self.labels.iter().filter(|label| trains_alike(&label.version, label.device_id.as_deref()))
-    }
-
     pub fn trouble(&self) -> Option<String> {
         self.platform
             .keeping_trouble()
@@ -121,9 +116,9 @@ impl Keeper {
         let is_own =
             |label: &Label| label.grid == plan.grid && label.device_id.as_ref().is_none_or(|own| own == device);
         let finished =
-            self.usable().filter(|label| is_own(label)).map(|label| label.finished.min(experiment.runs())).max();
+            self.labels.iter().filter(|label| is_own(label)).map(|label| label.finished.min(experiment.runs())).max();
         let is_changed = |label: &Label| label.grid != plan.grid && label.experiment.trains_like(experiment);
-        let changed = self.usable().any(is_changed).then_some(Found::Changed);
+        let changed = self.labels.iter().any(is_changed).then_some(Found::Changed);
         self.found = finished.map(Found::Finished).or(changed);
 
         let has_checkpoints = self.is_current(experiment) && self.underway.is_for(&plan.grid, device);
@@ -134,7 +129,7 @@ impl Keeper {
             shared.any(|key| !self.recalled.contains(&label.name) || !cache.has(device, *key))
                 || (is_own(label) && (label.device_id.is_none() || (is_unfinished && !has_checkpoints)))
         };
-        let (news, mut rescue): (Vec<Label>, _) = (self.usable().filter(is_news).cloned().collect(), None);
+        let (news, mut rescue): (Vec<Label>, _) = (self.labels.iter().filter(is_news).cloned().collect(), None);
         for label in news.iter().rev() {
             self.recalled.insert(label.name.clone());
             let text = self.platform.recall(&label.name);

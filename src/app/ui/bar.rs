@@ -75,7 +75,7 @@ fn menu(ui: &mut Ui, app: &mut App, width: f32) {
         {
             picked = Some(app.first.clone());
         }
-        for (label, place) in app.lab.keeper.usable().zip(0..) {
+        for (label, place) in app.lab.keeper.labels.iter().zip(0..) {
             (place == 0).then(|| heading(ui, "Long sweeps that were kept"));
             let entry = Button::selectable(false, format!("{:.60}", label.experiment.title));
             let entry = entry.right_text(

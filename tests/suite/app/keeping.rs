@@ -31,6 +31,13 @@ fn closing_the_app_keeps_a_long_sweep_whether_or_not_it_has_finished() {
     assert_eq!((results.reused, &results.outcomes, &results.curves), (finished, &expected.outcomes, &expected.curves));
     drop(user);
 
+    // A sweep opens even if the version that kept it rounded in another way.
+    for file in std::fs::read_dir(folder.path("kept")).unwrap().map(|entry| entry.unwrap().path()) {
+        let text = std::fs::read_to_string(&file).unwrap();
+        let version = format!("\"version\":\"{}\"", env!("CARGO_PKG_VERSION"));
+        assert!(text.contains(&version));
+        std::fs::write(file, text.replace(&version, "\"version\":\"0.1.0\"")).unwrap();
+    }
     let mut user = opens_in(&folder, &preset("quickstart", SMALL));
     let results = user
         .clicks("Experiment")
