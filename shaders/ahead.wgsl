@@ -38,9 +38,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     for (var k = lane / way.items; k < depth; k += way.slices) {
         var tile: mat4x4f;
         if updates {
-            let proposal = propose(run, rule, WeightTile(0u, k, item.y));
-            accept(run, rule, proposal);
-            tile = proposal.weights;
+            let state = read_state(rule, places_of(run, WeightTile(0u, k, item.y)));
+            tile = update_tile(run, rule, state, tile_gradient(run, WeightTile(0u, k, item.y)));
         } else {
             tile = weight_tile(places_of(run, WeightTile(0u, k, item.y)));
         }

@@ -15,10 +15,5 @@ fn main(invocation: Invocation) {
     }
 
     let tile = nth_tile(number % tiles);
-    let at = places_of(run, tile);
-    let sums = tile_gradient(run, tile);
-    put(at.x, sums[0]);
-    put(at.y, sums[1]);
-    put(at.z, sums[2]);
-    put(at.w, sums[3]);
+    put_gradient_tile(places_of(run, tile), tile_gradient(run, tile));
 }

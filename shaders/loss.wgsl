@@ -7,7 +7,9 @@
 @compute @workgroup_size(GROUP_SIZE)
 fn main(invocation: Invocation) {
     let number = number_of(invocation);
-    if number / call.rows < call.runs {
-        put_loss_gradient(number / call.rows, number % call.rows);
+    let run = number / call.rows;
+    let row = number % call.rows;
+    if run < call.runs {
+        put_loss_gradient(run, shape.layers[shape.layer_count - 1u], row, work[label_of(runs[run].tree, row)]);
     }
 }

@@ -25,7 +25,17 @@ fn main(invocation: Invocation) {
     }
     for (var k = number % lanes; k < shape.trained; k += lanes) {
         let at = runs[run].slot * shape.parameters + k;
-        project(run, rule_of(run), at, gradient[at], squares);
+        let old = weights[at];
+        var moved = gradient[at];
+        var weight = old + moved;
+        if is_wild(weight) {
+            mark_diverged(run);
+        }
+        if is_outside(run, squares) {
+            weight *= shrinking(run, squares);
+            moved = weight - old;
+        }
+        put_step(rule_of(run), at, weight, moved);
     }
     count_tick(number);
 }

@@ -46,6 +46,7 @@ pub mod random;
 pub mod results;
 pub mod sweep;
 pub mod theory;
+mod threads;
 
 use std::ops::ControlFlow;
 

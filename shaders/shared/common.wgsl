@@ -68,7 +68,7 @@ struct Shape {
     width: u32,
     channels: u32,
     projected: u32,
-    // The first layer that `whole` trains.
+    // The first layer that `update` trains. It is 1 if `ahead` trains layer 0.
     head: u32,
     // After a trunk, layer 0 has no inputs: its values are the means of the channels.
     @align(16) layers: array<Layer, 257>,
@@ -94,6 +94,8 @@ struct Call {
     first_share: u32,
     // The share that overwrites the gradient. Later ones add to it.
     opening_share: u32,
+    // Up to this step, every run follows the first of its rules. Each later step has a rule of its own.
+    steady_until: u32,
 }
 
 // The runs of a call are numbered from 0. Each has its state in a slot, and reads its tree's batches.
@@ -162,24 +164,6 @@ fn label_of(tree: u32, row: u32) -> u32 {
     return gathered_row(tree, row + 1u) - 1u;
 }
 
-fn value_row(run: u32, layer: Layer, row: u32) -> u32 {
-    return shape.runs_start + run * shape.run_length + layer.values + row * layer.value_blocks;
-}
-
-// Holds an activation's slopes after the forward pass, and the gradient by the weighted sums after the backward pass.
-fn delta_row(run: u32, layer: Layer, row: u32) -> u32 {
-    return shape.runs_start + run * shape.run_length + layer.deltas + row * layer.output_blocks;
-}
-
-// Where the inputs of a layer start, and the step from one row to the next.
-fn input_rows(run: u32, tree: u32, number: u32) -> vec2u {
-    if number == 0u {
-        return vec2(gathered_row(tree, 0u), shape.layers[0].input_blocks + 1u);
-    }
-    let before = shape.layers[number - 1u];
-    return vec2(value_row(run, before, 0u), before.value_blocks);
-}
-
 const PANEL = 8u;
 
 // Where the 16 weights from one block of inputs to one block of outputs lie, for each input.
@@ -198,7 +182,15 @@ fn add_product(sums: mat4x4f, left: mat4x4f, right: mat4x4f) -> mat4x4f {
 }
 
 fn add_column(sum: vec4f, left: mat4x4f, right: vec4f) -> vec4f {
-    return sum + left[0] * right.x + left[1] * right.y + left[2] * right.z + left[3] * right.w;
+    return fma(left[3], right.wwww, fma(left[2], right.zzzz, fma(left[1], right.yyyy, fma(left[0], right.xxxx, sum))));
+}
+
+// Adds `vector` times each of the `factors` to one column of `sums`.
+fn add_outer_product(sums: mat4x4f, vector: vec4f, factors: vec4f) -> mat4x4f {
+    return mat4x4f(
+        fma(vector, factors.xxxx, sums[0]), fma(vector, factors.yyyy, sums[1]),
+        fma(vector, factors.zzzz, sums[2]), fma(vector, factors.wwww, sums[3]),
+    );
 }
 
 // The indices of the four numbers of a block.

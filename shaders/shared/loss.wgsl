@@ -1,10 +1,8 @@
-// Needs `judge`, `status`, and the bindings `runs` and `work`.
+// Needs `judge`, `status`, and the binding `work`.
 
 // Overwrites one row of the last layer's deltas with the loss's gradient by the logits.
-fn put_loss_gradient(run: u32, row: u32) {
-    let last = shape.layers[shape.layer_count - 1u];
+fn put_loss_gradient(run: u32, last: Layer, row: u32, label_and_share: vec4f) {
     let logits = value_row(run, last, row);
-    let label_and_share = work[label_of(runs[run].tree, row)];
     let label = u32(label_and_share.x);
     let judged = judge(logits, last, label);
     if judged.wild {

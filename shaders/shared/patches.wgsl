@@ -1,19 +1,22 @@
-// Needs `stage`, `tiles`, and the bindings `runs` and `inputs`.
+// Needs `convolution`, and the bindings `runs` and `inputs`.
+
+// Where a run's inputs start. The images belong to trees.
+fn inputs_of(run: u32) -> u32 {
+    return select(run, runs[run].tree, this_stage().reads_images != 0u) * blocks_of(SOURCE);
+}
 
 // One block of the windows of four output pixels, with a column for each pixel. `depth` runs by tap, then by block.
-fn patch_tile(stage: Stage, run: u32, pixel_tile: u32, depth: u32) -> mat4x4f {
-    let tap = depth / stage.source.z;
+fn patch_tile(start: u32, pixel_tile: u32, depth: u32) -> mat4x4f {
+    let tap = depth / SOURCE.z;
     let pixels = lanes_of(pixel_tile);
-    let y = under_tap(stage, (pixels / stage.result.y) % stage.result.x, vec4(tap / stage.size));
-    let x = under_tap(stage, pixels % stage.result.y, vec4(tap % stage.size));
-    let is_real = (y < vec4(stage.source.x)) & (x < vec4(stage.source.y)) & (pixels < vec4(pixels_of(stage.result)))
-        & vec4(tap < stage.size * stage.size);
-    let owner = select(run, runs[run].tree, stage.reads_images != 0u);
-    let images = owner * call.rows + pixels / stage.result.y / stage.result.x;
-    let places = ((images * stage.source.x + y) * stage.source.y + x) * stage.source.z + depth % stage.source.z;
-    let at = select(vec4(0u), places, is_real);
-    return mat4x4f(
-        zero_unless(is_real.x, inputs[at.x]), zero_unless(is_real.y, inputs[at.y]),
-        zero_unless(is_real.z, inputs[at.z]), zero_unless(is_real.w, inputs[at.w]),
-    );
+    let y = under_tap(sized_stage(), (pixels / RESULT.y) % RESULT.x, vec4(tap / WINDOW));
+    let x = under_tap(sized_stage(), pixels % RESULT.y, vec4(tap % WINDOW));
+    let is_real = (y < SOURCE.xxxx) & (x < SOURCE.yyyy) & (pixels < vec4(pixels_of(RESULT)));
+    let at = start + ((pixels / (RESULT.x * RESULT.y) * SOURCE.x + y) * SOURCE.y + x) * SOURCE.z + depth % SOURCE.z;
+    var tile = mat4x4f();
+    if is_real.x { tile[0] = inputs[at.x]; }
+    if is_real.y { tile[1] = inputs[at.y]; }
+    if is_real.z { tile[2] = inputs[at.z]; }
+    if is_real.w { tile[3] = inputs[at.w]; }
+    return tile;
 }

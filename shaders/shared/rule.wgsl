@@ -8,7 +8,7 @@ struct Rule {
 }
 
 fn rule_of(run: u32) -> Rule {
-    return rules[(this_step() - call.first) * call.runs + run];
+    return rules[(max(this_step(), call.steady_until) - call.steady_until) * call.runs + run];
 }
 
 // μ·v − α·g. A run without momentum never touches its velocity.

@@ -8,3 +8,10 @@ fn put(at: u32, sums: vec4f) {
         gradient[at] = sums;
     }
 }
+
+fn put_gradient_tile(at: vec4u, sums: mat4x4f) {
+    put(at.x, sums[0]);
+    put(at.y, sums[1]);
+    put(at.z, sums[2]);
+    put(at.w, sums[3]);
+}

@@ -5,22 +5,36 @@
 @group(1) @binding(2) var<storage, read> inputs: array<vec4f>;
 @group(1) @binding(3) var<storage, read_write> sums: array<vec4f>;
 
-fn left_tile(run: u32, row: u32, depth: u32) -> mat4x4f {
-    return patch_tile(this_stage(), run, row, depth);
+const LEFT_LIES_ALONG_DEPTH = true;
+const RIGHT_LIES_ALONG_DEPTH = false;
+
+var<private> filters: u32;
+
+// A job is a run, and the start of its inputs.
+fn left_tile(job: vec2u, row: u32, depth: u32) -> mat4x4f {
+    return transpose(patch_tile(job.y, row, depth));
 }
 
-fn right_tile(run: u32, depth: u32, column: u32) -> mat4x4f {
-    return filter_tile(this_stage(), run, depth, column);
+fn right_tile(job: vec2u, depth: u32, column: u32) -> mat4x4f {
+    return filter_tile(filters, depth, column);
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let stage = this_stage();
-    let pixels = pixels_of(stage.result);
-    var tile = multiply(group, groups, lane, (pixels + 3u) / 4u, stage.result.z, stage.size * stage.size * stage.source.z);
-    if tile.job < call.runs && tile.column < stage.result.z {
-        for (var k = 0u; k < 4u && 4u * tile.row + k < pixels; k++) {
-            sums[(tile.job * pixels + 4u * tile.row + k) * stage.result.z + tile.column] = tile.sums[k];
+fn put_tile(job: vec2u, row: u32, column: u32, tile: mat4x4f) {
+    for (var k = 0u; k < 4u; k++) {
+        if 4u * row + k < pixels_of(RESULT) {
+            sums[job.x * blocks_of(RESULT) + (4u * row + k) * RESULT.z + column] = tile[k];
         }
+    }
+}
+
+@compute @workgroup_size(PRODUCT_SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let size = vec3((pixels_of(RESULT) + 3u) / 4u, RESULT.z, TAPS * SOURCE.z);
+    let number = group_number(group, groups);
+    let each = groups_of(size.x, size.y);
+    let run = number / each;
+    if run < call.runs {
+        filters = filters_of(run);
+        multiply(vec2(run, inputs_of(run)), size, number % each, lane);
     }
 }

@@ -6,36 +6,48 @@
 @group(1) @binding(2) var<storage, read> sums: array<vec4f>;
 @group(1) @binding(3) var<storage, read_write> by_inputs: array<vec4f>;
 
-fn left_tile(run: u32, row: u32, depth: u32) -> mat4x4f {
-    let stage = this_stage();
-    let tap = depth / stage.result.z;
+const LEFT_LIES_ALONG_DEPTH = true;
+const RIGHT_LIES_ALONG_DEPTH = true;
+
+// A job is a run, and the start of its filters.
+fn left_tile(job: vec2u, row: u32, depth: u32) -> mat4x4f {
+    let tap = depth / RESULT.z;
     let pixels = lanes_of(row);
-    let y = over_tap(stage, (pixels / stage.source.y) % stage.source.x, tap / stage.size);
-    let x = over_tap(stage, pixels % stage.source.y, tap % stage.size);
-    let is_real = (y < vec4(stage.result.x)) & (x < vec4(stage.result.y)) & (pixels < vec4(pixels_of(stage.source)))
-        & vec4(tap < stage.size * stage.size);
-    let images = run * call.rows + pixels / stage.source.y / stage.source.x;
-    let at = select(vec4(0u), ((images * stage.result.x + y) * stage.result.y + x) * stage.result.z + depth % stage.result.z, is_real);
-    return mat4x4f(
-        zero_unless(is_real.x, sums[at.x]), zero_unless(is_real.y, sums[at.y]),
-        zero_unless(is_real.z, sums[at.z]), zero_unless(is_real.w, sums[at.w]),
-    );
+    let y = over_tap(sized_stage(), (pixels / SOURCE.y) % SOURCE.x, tap / WINDOW);
+    let x = over_tap(sized_stage(), pixels % SOURCE.y, tap % WINDOW);
+    let is_real = (y < RESULT.xxxx) & (x < RESULT.yyyy) & (pixels < vec4(pixels_of(SOURCE)));
+    let images = job.x * call.rows + pixels / (SOURCE.x * SOURCE.y);
+    return transpose(sum_gradient_tile(((images * RESULT.x + y) * RESULT.y + x) * RESULT.z + depth % RESULT.z, is_real));
 }
 
-fn right_tile(run: u32, depth: u32, column: u32) -> mat4x4f {
-    let stage = this_stage();
-    return transpose(filter_tile(stage, run, depth / stage.result.z * stage.source.z + column, depth % stage.result.z));
+fn right_tile(job: vec2u, depth: u32, column: u32) -> mat4x4f {
+    return transpose(filter_tile(job.y, depth / RESULT.z * SOURCE.z + column, depth % RESULT.z));
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let stage = this_stage();
-    let pixels = pixels_of(stage.source);
-    var tile = multiply(group, groups, lane, (pixels + 3u) / 4u, stage.source.z, stage.size * stage.size * stage.result.z);
-    if tile.job < call.runs && tile.column < stage.source.z {
-        for (var k = 0u; k < 4u && 4u * tile.row + k < pixels; k++) {
-            let at = (tile.job * pixels + 4u * tile.row + k) * stage.source.z + tile.column;
-            by_inputs[at] = tile.sums[k] + zero_unless(stage.adds != 0u, by_inputs[at]);
+fn put_tile(job: vec2u, row: u32, column: u32, tile: mat4x4f) {
+    let is_real = lanes_of(row) < vec4(pixels_of(SOURCE));
+    let at = job.x * blocks_of(SOURCE) + lanes_of(row) * SOURCE.z + column;
+    // All four reads come before any write, so that they are under way together.
+    var earlier = mat4x4f();
+    for (var k = 0u; k < 4u; k++) {
+        if is_real[k] && this_stage().adds != 0u {
+            earlier[k] = by_inputs[at[k]];
         }
+    }
+    for (var k = 0u; k < 4u; k++) {
+        if is_real[k] {
+            by_inputs[at[k]] = earlier[k] + tile[k];
+        }
+    }
+}
+
+@compute @workgroup_size(PRODUCT_SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let size = vec3((pixels_of(SOURCE) + 3u) / 4u, SOURCE.z, TAPS * RESULT.z);
+    let number = group_number(group, groups);
+    let each = groups_of(size.x, size.y);
+    let run = number / each;
+    if run < call.runs {
+        multiply(vec2(run, filters_of(run)), size, number % each, lane);
     }
 }

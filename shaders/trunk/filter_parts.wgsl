@@ -1,43 +1,47 @@
 // The gradient by a convolution's weights, over parts of the pixels, so that a few small filters still fill a GPU.
-// One product for each (run, part), with a row for each input of a window. `sums` holds the gradient by the sums.
-// Overwrites `parts`, as [run][part][weights].
+// One product for each (run, part), which make a job, with a row for each input of a window.
+// `sums` holds the gradient by the sums. Overwrites `parts`, as [run][part][weights].
 
 @group(1) @binding(0) var<storage, read> runs: array<Run>;
 @group(1) @binding(1) var<storage, read> inputs: array<vec4f>;
 @group(1) @binding(2) var<storage, read> sums: array<vec4f>;
 @group(1) @binding(3) var<storage, read_write> parts: array<vec4f>;
 
-// The tiles of four pixels in a part: a multiple of 4, so that no part reads the next.
-fn part_length(stage: Stage) -> u32 {
-    let each = 16u * stage.gradient_parts;
-    return 4u * ((pixels_of(stage.result) + each - 1u) / each);
+const LEFT_LIES_ALONG_DEPTH = false;
+const RIGHT_LIES_ALONG_DEPTH = false;
+const WINDOW_BLOCKS = TAPS * SOURCE.z;
+
+var<private> inputs_start: u32;
+// The part's first tile of four pixels.
+var<private> first_tile: u32;
+
+fn left_tile(job: vec2u, row: u32, depth: u32) -> mat4x4f {
+    return patch_tile(inputs_start, first_tile + depth, row);
 }
 
-fn left_tile(job: u32, row: u32, depth: u32) -> mat4x4f {
-    let stage = this_stage();
-    let pixel_tile = (job % stage.gradient_parts) * part_length(stage) + depth;
-    return transpose(patch_tile(stage, job / stage.gradient_parts, pixel_tile, row));
+fn right_tile(job: vec2u, depth: u32, column: u32) -> mat4x4f {
+    let pixels = lanes_of(first_tile + depth);
+    return sum_gradient_tile(job.x * blocks_of(RESULT) + pixels * RESULT.z + column, pixels < vec4(pixels_of(RESULT)));
 }
 
-fn right_tile(job: u32, depth: u32, column: u32) -> mat4x4f {
-    let stage = this_stage();
-    let pixels = lanes_of((job % stage.gradient_parts) * part_length(stage) + depth);
-    let is_real = pixels < vec4(pixels_of(stage.result));
-    let at = (job / stage.gradient_parts * pixels_of(stage.result) + pixels) * stage.result.z + column;
-    return mat4x4f(
-        zero_unless(is_real.x, sums[at.x]), zero_unless(is_real.y, sums[at.y]),
-        zero_unless(is_real.z, sums[at.z]), zero_unless(is_real.w, sums[at.w]),
-    );
+fn put_tile(job: vec2u, row: u32, column: u32, tile: mat4x4f) {
+    let at = lanes_of((job.x * this_stage().gradient_parts + job.y) * WINDOW_BLOCKS + row) * RESULT.z + column;
+    parts[at.x] = tile[0];
+    parts[at.y] = tile[1];
+    parts[at.z] = tile[2];
+    parts[at.w] = tile[3];
 }
 
-@compute @workgroup_size(GROUP_SIZE)
+@compute @workgroup_size(PRODUCT_SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let stage = this_stage();
-    let rows = stage.size * stage.size * stage.source.z;
-    var tile = multiply(group, groups, lane, rows, stage.result.z, part_length(stage));
-    if tile.job < call.runs * stage.gradient_parts && tile.row < rows && tile.column < stage.result.z {
-        for (var k = 0u; k < 4u; k++) {
-            parts[(4u * (tile.job * rows + tile.row) + k) * stage.result.z + tile.column] = tile.sums[k];
-        }
+    let part_count = this_stage().gradient_parts;
+    let part_tiles = (pixels_of(RESULT) + 4u * part_count - 1u) / (4u * part_count);
+    let number = group_number(group, groups);
+    let each = groups_of(WINDOW_BLOCKS, RESULT.z);
+    let job = vec2(number / each / part_count, number / each % part_count);
+    if job.x < call.runs {
+        inputs_start = inputs_of(job.x);
+        first_tile = job.y * part_tiles;
+        multiply(job, vec3(WINDOW_BLOCKS, RESULT.z, part_tiles), number % each, lane);
     }
 }

@@ -19,10 +19,9 @@ use crate::results::Results;
 use crate::sweep::{Breathe, Event, Facts, Hand, Known, Options, Outline, Plan, Underway};
 
 /// Whether a version's runs on a device have the same bits as this one's. A change to any sum there empties its list.
-pub(super) fn trains_alike(version: &str, device_id: Option<&str>) -> bool {
-    const ON_THE_CPU: [&str; 4] = ["0.2.0", "0.3.0", "0.4.0", "0.5.0"];
-    ["0.6.0", env!("CARGO_PKG_VERSION")].contains(&version)
-        || (device_id == Some("cpu") && ON_THE_CPU.contains(&version))
+fn trains_alike(version: &str, device_id: Option<&str>) -> bool {
+    const ON_THE_CPU: [&str; 6] = ["0.2.0", "0.3.0", "0.4.0", "0.5.0", "0.6.0", "0.7.0"];
+    version == env!("CARGO_PKG_VERSION") || (device_id == Some("cpu") && ON_THE_CPU.contains(&version))
 }
 
 /// A browser's checkpoints cross from its workers as text, so larger ones would hold up the page.

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::experiment;
 use crate::backend::{Device, DeviceKind, GpuCounts, KernelTime, Peak};
 use crate::error::Result;
+use crate::limits;
 use crate::sweep::{Event, Plan};
 
 pub struct Workload {
@@ -127,8 +128,9 @@ impl Workload {
             (DeviceKind::SoftwareGpu, _) => (1, 2),
         };
         let momenta: Vec<f64> = (0..each).map(|number| 0.9 - number as f64 / 100.0).collect();
+        let steps = (limits::DRAWS / experiment(&[self.keys])?.settings().batch_size as u64).min(limits::STEPS.into());
         let sweep =
-            format!("train.steps=100000000; train.step_size=0.001; sweep.seeds={seeds}; sweep.momentum={momenta:?}");
+            format!("train.steps={steps}; train.step_size=0.001; sweep.seeds={seeds}; sweep.momentum={momenta:?}");
         let plan = Plan::new(&experiment(&[self.keys, &sweep])?, None)?;
         let [start, end] = train_for(&plan, device, seconds)?;
         let kernels = pollster::block_on(device.time_kernels(|| train_for(&plan, device, seconds / 2.0).map(drop)))?;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::{Dataset, Inputs, threads};
+use super::{Dataset, Inputs};
 use crate::error::Result;
+use crate::threads;
 
 /// Whoever comes first decodes it: a helping thread, or the trainer itself.
 type Awaited = Arc<OnceLock<Result<Vec<u8>>>>;

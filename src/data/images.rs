@@ -6,9 +6,10 @@ use super::account::Account;
 use super::codec::{self, Form};
 use super::examples::{Examples, ImageShape, Part, Shape, Values};
 use super::files::{Body, File, Format};
-use super::{Picture, load_codec, threads};
+use super::{Picture, load_codec};
 use crate::error::{Result, bad_input, counted, require, some_of};
 use crate::experiment::ColumnName;
+use crate::threads;
 
 /// The largest side that images are resized to unasked.
 pub const USUAL_SIDE: usize = 64;

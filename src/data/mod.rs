@@ -29,7 +29,6 @@ mod scale;
 mod source;
 mod split;
 mod table;
-mod threads;
 mod twin;
 
 use std::borrow::Cow;

@@ -116,6 +116,16 @@ impl Plan {
             gpu = None;
         }
 
+        if let (Some(own), Some(setup)) = (gpu, self.setups.first())
+            && let Err(error) = own.prepare(setup).await
+        {
+            if !device.is_auto {
+                return Err(error);
+            }
+            notes.push(format!("Training on the CPU, because {error}."));
+            gpu = None;
+        }
+
         let asked = if options.group.is_some() { 1 } else { device.cpu.threads };
         let mut cpu = device.cpu;
         cpu.threads = asked;

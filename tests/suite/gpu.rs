@@ -29,11 +29,14 @@ fn assert_agrees_with_the_cpu(experiment: &Experiment, device: &Device) {
 }
 
 /// A model for each way in which the GPU trains, with the dispatches of a step.
-const STYLES: [(&[usize], &str, u64); 4] = [
+const STYLES: [(&[usize], &str, u64); 6] = [
     (&[3, 4, 3], "train.average=true; train.weight_decay=0.01", 0),
     (&[3, 4, 3], "train.radius=1", 0),
-    (&[200, 170, 3], "train.average=true; train.weight_decay=0.01", 2),
+    (&[200, 170, 3], "train.average=true; train.weight_decay=0.01", 5),
     (&[200, 170, 3], "train.batch_size=13", 5),
+    // A workgroup takes a large batch in chunks, and several invocations share each gradient.
+    (&[3, 4, 3], "train.batch_size=300", 0),
+    (&[200, 20, 3], "train.batch_size=33", 5),
 ];
 
 #[test]
@@ -42,9 +45,9 @@ fn a_step_of_all_runs_takes_few_dispatches_and_no_transfer() {
         let problem = Problem::patterned(widths, 3, true, [20, 20], 1);
         let sweep = problem.with(&format!("{options}; sweep.momentum=[0.5, 0.9]; train.step_size=0.001"));
         let (short, long) = (counted(&changed(&sweep, "train.steps=10")), counted(&changed(&sweep, "train.steps=410")));
-        // All else belongs to submissions, whose length depends on the device's speed: a gather, and one more at most.
+        // All else belongs to submissions, whose length depends on the device's speed: a gather, a count, and one more.
         let (more, submissions) = (long.dispatches - short.dispatches, long.submissions.max(short.submissions));
-        assert!(more.abs_diff(400 * each) <= 2 * submissions, "{options}: {more} in {submissions}");
+        assert!(more.abs_diff(400 * each) <= 3 * submissions, "{options}: {more} in {submissions}");
         assert!(long.uploads + 4 * short.readbacks == short.uploads + 4 * long.readbacks, "{options}");
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::kernels::{Access, Buffer, Kernel, SHADERS};
+use super::kernels::{Access, Buffer, Kernel};
 use super::layout::{Call, Layout};
+use super::pipelines::Pipeline;
 use super::program::{Dispatch, Program};
 use super::{Gpu, NUMBER_BYTES, create_buffer};
 use crate::backend::Setup;
@@ -17,8 +18,8 @@ pub struct Buffers<'a> {
     storage: HashMap<Buffer, wgpu::Buffer>,
     call: wgpu::Buffer,
     uniforms: wgpu::BindGroup,
-    /// Group 1, by kernel, by stage, and by whether the mean of the iterates stands in for the weights.
-    groups: HashMap<(Kernel, u32, bool), wgpu::BindGroup>,
+    /// A pipeline and its group 1, by kernel, by layer or stage, and by whether it is for training or an evaluation.
+    bound: HashMap<(Kernel, u32, bool), (wgpu::ComputePipeline, wgpu::BindGroup)>,
     averaged: bool,
 }
 
@@ -44,9 +45,9 @@ impl<'a> Buffers<'a> {
         let call = create_buffer(&gpu.device, size_of::<Call>() as u64, wgpu::BufferUsages::UNIFORM);
         let number = wgpu::BufferBinding { buffer: &gpu.numbers, offset: 0, size: wgpu::BufferSize::new(16) };
         let uniforms = [shape.as_entire_buffer_binding(), call.as_entire_buffer_binding(), number.clone(), number];
-        let uniforms = bind_group(gpu, &gpu.uniforms, uniforms.into_iter());
+        let uniforms = bind_group(gpu, &gpu.pipelines.uniforms, uniforms.into_iter());
 
-        Self { gpu, groups: HashMap::new(), averaged: setup.averaged, storage, call, uniforms }
+        Self { gpu, bound: HashMap::new(), averaged: setup.averaged, storage, call, uniforms }
     }
 
     pub fn get(&self, name: Buffer) -> &wgpu::Buffer {
@@ -69,10 +70,11 @@ impl<'a> Buffers<'a> {
             });
             let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
             let (own, later) = rest.split_at(if timer.is_some() { 1 } else { rest.len() });
-            for dispatch @ Dispatch { kernel, tick, argument, groups } in own {
-                pass.set_pipeline(&self.gpu.pipeline(*kernel).0);
+            for dispatch @ Dispatch { tick, argument, groups, .. } in own {
+                let (pipeline, bindings) = self.bound(program, dispatch);
+                pass.set_pipeline(pipeline);
+                pass.set_bind_group(1, bindings, &[]);
                 pass.set_bind_group(0, &self.uniforms, &[tick * NUMBER_BYTES, argument * NUMBER_BYTES]);
-                pass.set_bind_group(1, self.bound(program, dispatch), &[]);
                 let high = groups.div_ceil(MOST_GROUPS);
                 pass.dispatch_workgroups(groups.div_ceil(high), high, 1);
             }
@@ -81,23 +83,28 @@ impl<'a> Buffers<'a> {
         encoder
     }
 
-    /// A dispatch's group 1.
-    fn bound(&mut self, program: Program, dispatch: &Dispatch) -> &wgpu::BindGroup {
-        let (Self { gpu, storage, groups, averaged, .. }, kernel) = (self, dispatch.kernel);
-        let stage = if kernel.is_for_trunks() { dispatch.argument } else { 0 };
-        let reads_mean = *averaged && program.call.table != Call::TRAINING && kernel != Kernel::Average;
+    /// A dispatch's pipeline, and its group 1.
+    fn bound(&mut self, program: Program, dispatch: &Dispatch) -> &(wgpu::ComputePipeline, wgpu::BindGroup) {
+        let (Self { gpu, storage, bound, averaged, .. }, kernel) = (self, dispatch.kernel);
+        // Other kernels' arguments may count ticks.
+        let has_place = kernel.is_for_trunks() || matches!(kernel, Kernel::Product | Kernel::ProductBack);
+        let place = if has_place { dispatch.argument } else { 0 };
+        let is_training = program.call.table == Call::TRAINING;
+        let reads_mean = *averaged && !is_training && kernel != Kernel::Average;
         let binding = |access: &Access| {
             let name = match (*access, &program.layout.stages) {
                 (Access::Read(Buffer::Weights), _) if reads_mean => Buffer::Reported,
                 (Access::Read(Buffer::Own(role)) | Access::Write(Buffer::Own(role)), Some(stages)) => {
-                    stages.buffer(stage as usize, role)
+                    stages.buffer(place as usize, role)
                 }
                 (Access::Read(name) | Access::Write(name), _) => name,
             };
             storage[&name].as_entire_buffer_binding()
         };
-        let new = || bind_group(gpu, &gpu.pipeline(kernel).1, SHADERS[kernel as usize].bindings.iter().map(binding));
-        groups.entry((kernel, stage, reads_mean)).or_insert_with(new)
+        bound.entry((kernel, place, is_training)).or_insert_with(|| {
+            let Pipeline { pipeline, bindings } = gpu.pipelines.get(program.variant(kernel, place));
+            (pipeline, bind_group(gpu, &bindings, kernel.shader().bindings.iter().map(binding)))
+        })
     }
 }
 

@@ -25,16 +25,15 @@ impl Program<'_> {
         let owners = |index: usize| if index == 0 { trees } else { runs };
         let inputs = |index: usize| owners(index) * rows * u64::from(layers[index].input_blocks);
         let outputs = |index: usize| runs * rows * u64::from(layers[index].output_blocks);
-        let signals = || (0..layers.len()).map(|index| inputs(index) + outputs(index)).sum::<u64>();
+        let signals = |first: usize| (first..layers.len()).map(|index| inputs(index) + outputs(index)).sum::<u64>();
         // How often a step reads or writes a block of parameters, in all runs together.
         let stepped = 2 * (runs * u64::from(1 + shape.averaged) + u64::from(moving));
 
         let (multiplications, blocks) = match dispatch.kernel {
             Gather => (0, 2 * argument * inputs(0)),
             Whole => {
-                let own = &layers[shape.head as usize..];
-                let passed = if shape.head == 0 { argument * inputs(0) } else { 3 * outputs(0) };
-                (argument * (2 * product(own) + product(&layers[1..])), stepped * weights(own) + passed)
+                let products = 2 * product(layers) + product(&layers[1..]);
+                (argument * products, stepped * weights(layers) + argument * inputs(0))
             }
             Ahead => {
                 let [updates, forward] = [UPDATES, GOES_FORWARD].map(|flag| u64::from(dispatch.argument & flag != 0));
@@ -46,12 +45,15 @@ impl Program<'_> {
                 let own = &layers[index..=index];
                 (product(own), runs * weights(own) + inputs(index) + 2 * outputs(index))
             }
-            Backward => {
+            Backward | ProductBack => {
                 let next = &layers[index + 1..=index + 1];
                 (product(next), runs * weights(next) + outputs(index + 1) + 2 * outputs(index))
             }
-            Update => (product(layers), stepped * weights(layers) + signals()),
-            Gradient => (product(layers), runs * weights(layers) + signals()),
+            Update | ProductUpdate => {
+                let first = shape.head as usize;
+                (product(&layers[first..]), stepped * weights(&layers[first..]) + signals(first))
+            }
+            Gradient | ProductGradient => (product(layers), runs * weights(layers) + signals(0)),
             Loss | Score => (0, 2 * outputs(layers.len() - 1)),
             Peaks => (0, outputs(index)),
             Project | Apply => (0, (stepped + runs) * trained),
@@ -111,7 +113,7 @@ mod tests {
         // Trees, runs, and the most that there may be of dispatches a step and of bytes over the floor.
         let workloads = [
             ("small", "model.hidden=[32]", [8, 144], [0.05, 0.05]),
-            ("paper", "model.hidden=[1000]; data.image_size=28", [4, 72], [2.05, 1.05]),
+            ("paper", "model.hidden=[1000]; data.image_size=28", [4, 72], [5.05, 1.05]),
             ("resnet20", "model.kind=resnet20; data.image_size=32", [1, 6], [205.0, 35.0]),
         ];
         for (name, keys, [trees, runs], most) in workloads {
@@ -119,7 +121,7 @@ mod tests {
             keys.split("; ").for_each(|key| experiment.apply(key).unwrap());
             let plan = Plan::new(&experiment, None).unwrap();
             let (setup, call) = (plan.first_run().0, Call { runs, trees, rows: 10, ..Call::zeroed() });
-            let layout = Layout::new(setup, 1 << 30).unwrap();
+            let layout = Layout::new(setup, 1 << 30, 48 << 10).unwrap();
             let program = Program { layout: &layout, call: Call { ring: layout.ring(call), ..call } };
             let all = program.steps(0..STEPS);
             let total = |of: fn(Cost) -> u64| all.iter().map(|one| of(program.cost(one, runs))).sum::<u64>() as f64;

@@ -1,6 +1,4 @@
 //! Every shader in one table: its shared pieces, and the buffers that it binds.
-//!
-//! Shapes reach the shaders as uniforms, so these are all the shaders there are, and a device compiles each once.
 
 use Access::{Read, Write};
 use Buffer::*;
@@ -15,8 +13,11 @@ pub enum Kernel {
     Product,
     Loss,
     Backward,
+    ProductBack,
     Update,
+    ProductUpdate,
     Gradient,
+    ProductGradient,
     Norm,
     Project,
     Score,
@@ -49,6 +50,23 @@ pub enum Kernel {
 impl Kernel {
     pub fn is_for_trunks(self) -> bool {
         self as usize >= Self::Images as usize
+    }
+
+    pub fn shader(self) -> &'static Shader {
+        &SHADERS[self as usize]
+    }
+}
+
+/// A kernel, and the WGSL constants that it is compiled with. Most have none, and take their shapes from uniforms.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub kernel: Kernel,
+    pub constants: String,
+}
+
+impl Variant {
+    pub fn source(&self) -> String {
+        [self.kernel.shader().source, &self.constants].concat()
     }
 }
 
@@ -121,36 +139,42 @@ macro_rules! shaders {
     };
 }
 
-const WORK_AND_STATE: [Access; 7] =
-    [Read(Runs), Read(Rules), Write(Work), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
+const UPDATING: [Access; 7] =
+    [Read(Runs), Read(Rules), Read(Work), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
 
 /// In the order of [`Kernel`].
 pub static SHADERS: &[Shader] = shaders! {
     Gather "gather" with ["random", "crop", "batch"]
         [Read(Trees), Read(Entries), Read(Scaling), Read(Page(0)), Read(Page(1)), Read(Page(2)), Read(Page(3)), Write(Work)];
-    Whole "whole" with ["math", "weights", "values", "strip", "judge", "status", "loss", "gradient", "rule", "update", "fused"]
-        WORK_AND_STATE;
-    Ahead "ahead" with ["math", "weights", "values", "strip", "status", "gradient", "rule", "update", "fused"]
-        WORK_AND_STATE;
-    Forward "forward" with ["math", "weights", "values", "strip"]
+    Whole "whole" with ["math", "weights", "weight_tile", "values", "resident", "judge", "status", "loss", "rule", "update", "fused"]
+        UPDATING;
+    Ahead "ahead" with ["math", "work", "weights", "weight_tile", "values", "strip", "status", "gradient", "rule", "update", "fused"]
+        [Read(Runs), Read(Rules), Write(Work), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
+    Forward "forward" with ["math", "work", "weights", "values", "strip"]
         [Read(Runs), Read(Weights), Write(Work)];
-    Product "product" with ["math", "weights", "values"]
+    Product "product" with ["math", "work", "weights", "values", "tiles", "rows"]
         [Read(Runs), Read(Weights), Write(Work)];
-    Loss "loss" with ["math", "judge", "status", "loss"]
+    Loss "loss" with ["math", "work", "judge", "status", "loss"]
         [Read(Runs), Write(Work), Write(Status)];
-    Backward "backward" with ["math", "weights", "values", "strip"]
+    Backward "backward" with ["math", "work", "weights", "values", "strip"]
         [Read(Runs), Read(Weights), Write(Work)];
-    Update "update" with ["weights", "gradient", "rule", "status", "update", "fused"]
-        [Read(Runs), Read(Rules), Read(Work), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
-    Gradient "gradient" with ["gradient", "store"]
+    ProductBack "product_back" with ["work", "weights", "tiles", "rows"]
+        [Read(Runs), Read(Weights), Write(Work)];
+    Update "update" with ["work", "weights", "weight_tile", "gradient", "rule", "status", "update", "fused"]
+        UPDATING;
+    ProductUpdate "product_update" with ["work", "weights", "weight_tile", "tiles", "rows", "gradient_product", "rule", "status", "update", "fused"]
+        UPDATING;
+    Gradient "gradient" with ["work", "weight_tile", "gradient", "store"]
+        [Read(Runs), Read(Work), Write(Gradient)];
+    ProductGradient "product_gradient" with ["work", "weight_tile", "tiles", "rows", "gradient_product", "store"]
         [Read(Runs), Read(Work), Write(Gradient)];
     Norm "norm" with ["rule"]
         [Read(Runs), Read(Rules), Read(Weights), Write(Velocity), Write(Gradient), Write(Norms)];
     Project "project" with ["rule", "status", "update"]
         [Read(Runs), Read(Rules), Read(Gradient), Read(Norms), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
-    Score "score" with ["math", "judge", "status"]
+    Score "score" with ["math", "work", "judge", "status"]
         [Read(Runs), Read(Work), Write(Scores), Write(Status)];
-    Peaks "peaks" with []
+    Peaks "peaks" with ["work"]
         [Read(Runs), Read(Work), Write(Peaks)];
     Average "average" with []
         [Read(Runs), Read(Weights), Read(Lag), Write(Reported)];
@@ -164,7 +188,7 @@ pub static SHADERS: &[Shader] = shaders! {
         [Read(Runs), Read(Rules), Read(Gradient), Write(Weights), Write(Velocity), Write(Lag), Write(Status)];
     Images "trunk/images" with ["random", "crop", "batch", "stage"]
         [Read(Trees), Read(Entries), Read(Scaling), Read(Page(0)), Read(Page(1)), Read(Page(2)), Read(Page(3)), Write(Tensor(0))];
-    Convolve "trunk/convolve" with ["stage", "tiles", "patches", "filters"]
+    Convolve "trunk/convolve" with ["stage", "convolution", "tiles", "patches", "weights", "filters"]
         [Read(Runs), Read(Weights), Read(Own(Inputs)), Write(Own(Sums))];
     MomentParts "trunk/moment_parts" with ["stage", "parts"]
         [Read(Own(Sums)), Write(Parts)];
@@ -176,9 +200,9 @@ pub static SHADERS: &[Shader] = shaders! {
         [Read(Own(Inputs)), Write(Own(Sums)), Write(Own(Values))];
     Subsample "trunk/subsample" with ["stage"]
         [Read(Own(Inputs)), Write(Own(Values))];
-    MeanPool "trunk/mean_pool" with ["stage"]
+    MeanPool "trunk/mean_pool" with ["stage", "work"]
         [Read(Own(Values)), Write(Work)];
-    MeanPoolBack "trunk/mean_pool_back" with ["stage"]
+    MeanPoolBack "trunk/mean_pool_back" with ["stage", "work"]
         [Read(Work), Write(Own(Deltas))];
     AffineParts "trunk/affine_parts" with ["math", "stage", "parts", "batch_norm", "unit"]
         [Read(Runs), Read(Weights), Read(BatchMoments), Read(Own(Sums)), Read(Own(Residual)), Write(Own(Deltas)), Write(Parts)];
@@ -186,11 +210,11 @@ pub static SHADERS: &[Shader] = shaders! {
         [Read(Runs), Read(Parts), Write(Trends), Write(Gradient)];
     NormaliseBack "trunk/normalise_back" with ["stage", "batch_norm"]
         [Read(Runs), Read(Weights), Read(BatchMoments), Read(Trends), Read(Own(Deltas)), Write(Own(Sums))];
-    FilterParts "trunk/filter_parts" with ["stage", "tiles", "patches"]
+    FilterParts "trunk/filter_parts" with ["stage", "convolution", "tiles", "patches", "sum_gradients"]
         [Read(Runs), Read(Own(Inputs)), Read(Own(Sums)), Write(Parts)];
     FilterGradient "trunk/filter_gradient" with ["stage", "store"]
         [Read(Runs), Read(Parts), Write(Gradient)];
-    ConvolveBack "trunk/convolve_back" with ["stage", "tiles", "filters"]
+    ConvolveBack "trunk/convolve_back" with ["stage", "convolution", "tiles", "sum_gradients", "weights", "filters"]
         [Read(Runs), Read(Weights), Read(Own(Sums)), Write(Own(ByInputs))];
     MaxPoolBack "trunk/max_pool_back" with ["stage"]
         [Read(Own(Deltas)), Read(Own(Sums)), Write(Own(ByInputs))];
@@ -203,8 +227,3 @@ pub const PEAK_SHADERS: [(&str, &str); 2] = [
     ("peak_arithmetic", include_str!("../../../shaders/peak_arithmetic.wgsl")),
     ("peak_memory", include_str!("../../../shaders/peak_memory.wgsl")),
 ];
-
-/// The name and the whole source of every shader.
-pub fn shader_sources() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SHADERS.iter().map(|shader| (shader.name, shader.source)).chain(PEAK_SHADERS)
-}

@@ -5,7 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use super::kernels::Buffer;
 use super::needs::Needs;
 use super::stages::{GpuStage, MOST_STAGES, Stages};
-use super::style::{Style, slices};
+use super::style::{Style, has_many_rows, slices};
+use super::tiling::product_loops;
 use crate::backend::{Room, Setup, Slot};
 use crate::data::{ImageShape, Rows, TEST_GROUPS};
 use crate::error::Result;
@@ -34,8 +35,8 @@ pub struct GpuLayer {
     pub output_blocks: u32,
     pub value_blocks: u32,
     weights: u32,
-    values: u32,
-    deltas: u32,
+    pub values: u32,
+    pub deltas: u32,
     activation: u32,
     pub slices: [u32; 4],
 }
@@ -44,6 +45,18 @@ impl GpuLayer {
     pub fn tiles(&self) -> u32 {
         self.input_blocks * self.output_blocks
     }
+
+    /// The layer as a constant of a shader.
+    pub fn to_wgsl(&self) -> String {
+        let words: [u32; 12] = bytemuck::cast(*self);
+        let [sizes, slices] = [&words[..8], &words[8..]].map(wgsl_list);
+        format!("Layer({sizes}, vec4({slices}))")
+    }
+}
+
+/// The numbers as arguments of a WGSL constructor.
+pub fn wgsl_list(numbers: &[u32]) -> String {
+    numbers.iter().map(|number| format!("{number}u")).collect::<Vec<_>>().join(", ")
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -82,6 +95,7 @@ pub struct Call {
     pub shares: u32,
     pub first_share: u32,
     pub opening_share: u32,
+    pub steady_until: u32,
 }
 
 impl Call {
@@ -146,7 +160,7 @@ pub fn activation_number(activation: Option<Activation>) -> u32 {
 
 impl Layout {
     /// Fails if not even one run fits into buffers of `most_bytes`.
-    pub fn new(setup: &Setup, most_bytes: u64) -> Result<Self> {
+    pub fn new(setup: &Setup, most_bytes: u64, workgroup_bytes: u32) -> Result<Self> {
         let (mut model, trunk) = (setup.model.layers(), setup.model.trunk.as_ref());
         let (constant, share_size) = (u32::from(model[0].has_bias()), setup.share_size() as u32);
         if trunk.is_some() {
@@ -239,7 +253,8 @@ impl Layout {
         let owners = |buffer: Buffer| if buffer == Buffer::Tensor(0) { trees } else { states };
         buffer_bytes.extend(stage_bytes.iter().map(|(buffer, bytes)| (*buffer, owners(*buffer) * bytes)));
 
-        let style = if is_layered { Style::Layered } else { Style::new(&layers, share_size, setup.projected) };
+        let style =
+            if is_layered { Style::Layered } else { Style::new(&layers, share_size, setup.projected, workgroup_bytes) };
         let shape = Shape {
             layer_count: layers.len() as u32,
             parameters,
@@ -260,7 +275,7 @@ impl Layout {
                 [height, width, channels].map(|size| size as u32)
             }),
             projected: setup.projected.into(),
-            head: (style == Style::Ahead).into(),
+            head: matches!(style, Style::Ahead).into(),
         };
         let room = Room { states: states as usize, contexts: trees as usize };
         let most_rules = (rules / size_of::<Rule>() as u64) as u32;
@@ -274,9 +289,13 @@ impl Layout {
 
     /// The most loop iterations that any one invocation makes, give or take a few hundred.
     pub fn longest_loops(&self) -> u32 {
-        let layers = self.layers.iter().map(|layer| layer.input_blocks.max(3 * layer.output_blocks));
+        let of_layer = |layer: &GpuLayer| match has_many_rows(self.shape.row_room) {
+            true => product_loops(layer.input_blocks.max(layer.output_blocks)),
+            false => layer.input_blocks.max(3 * layer.output_blocks),
+        };
+        let layers = self.layers.iter().map(of_layer);
         let of_stages = self.stages.as_ref().map_or(0, Stages::longest_loops);
-        layers.fold(self.shape.row_room.max(of_stages as u32), u32::max)
+        layers.fold(product_loops(self.shape.row_room.div_ceil(4)).max(of_stages as u32), u32::max)
     }
 
     pub fn shape_uniform(&self) -> Vec<u8> {

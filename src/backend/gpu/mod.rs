@@ -8,24 +8,28 @@ mod layout;
 mod needs;
 mod pacer;
 mod peak;
+mod pipelines;
 mod program;
 mod stages;
 mod style;
+mod tiling;
 mod timer;
 mod trainer;
 mod trunk_program;
+mod variants;
+mod whole;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use self::cost::Cost;
-pub use self::kernels::shader_sources;
-use self::kernels::{Access, Kernel, SHADERS};
 use self::layout::{Layout, MOST_TICKS};
+use self::pipelines::Pipelines;
 pub use self::timer::KernelTime;
 use self::timer::Timer;
 use self::trainer::GpuTrainer;
+pub use self::variants::shader_sources;
 use super::{DeviceInfo, DeviceKind, Room, Setup};
 use crate::error::{Error, Result, require};
 
@@ -33,6 +37,8 @@ use crate::error::{Error, Result, require};
 const NUMBER_BYTES: u32 = 256;
 /// Keeps every offset within the shaders' 32 bits.
 const MOST_BUFFER_BYTES: u64 = 1 << 30;
+/// More would leave room for few workgroups at a time.
+const MOST_WORKGROUP_BYTES: u32 = 48 << 10;
 /// Older versions of the lavapipe driver silently end an invocation's loops after 65,535 iterations in all.
 const MOST_LOOPS: u32 = 60_000;
 
@@ -100,10 +106,7 @@ pub(crate) struct Gpu {
     pub info: DeviceInfo,
     device: wgpu::Device,
     queue: wgpu::Queue,
-    /// The layout of group 0, which all kernels share.
-    uniforms: wgpu::BindGroupLayout,
-    /// By [`Kernel`], each with the layout of its group 1.
-    pipelines: Vec<OnceCell<(wgpu::ComputePipeline, wgpu::BindGroupLayout)>>,
+    pipelines: Pipelines,
     /// From 0 up to the most ticks, a dynamic offset apart.
     numbers: wgpu::Buffer,
     most_buffer_bytes: u64,
@@ -122,6 +125,8 @@ impl Gpu {
             required_limits.max_buffer_size = offered.max_buffer_size.min(MOST_BUFFER_BYTES);
             required_limits.max_storage_buffer_binding_size =
                 offered.max_storage_buffer_binding_size.min(required_limits.max_buffer_size);
+            required_limits.max_compute_workgroup_storage_size =
+                offered.max_compute_workgroup_storage_size.min(MOST_WORKGROUP_BYTES);
         }
         let most_buffer_bytes = required_limits.max_storage_buffer_binding_size.min(buffer_bytes.unwrap_or(u64::MAX));
         let required_features = adapter.features() & wgpu::Features::TIMESTAMP_QUERY;
@@ -139,38 +144,34 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
         device.set_device_lost_callback(move |_, message| drop(on_loss.set(format!("it was lost ({message})"))));
 
-        let uniform = |dynamic| (wgpu::BufferBindingType::Uniform, dynamic);
-        let uniforms = bind_group_layout(&device, [false, false, true, true].map(uniform).into_iter());
-        let pipelines = SHADERS.iter().map(|_| OnceCell::new()).collect();
+        let pipelines = Pipelines::new(&device);
         let numbers = create_buffer(&device, ((MOST_TICKS + 1) * NUMBER_BYTES).into(), wgpu::BufferUsages::UNIFORM);
         let gpu = Self {
             timer: RefCell::default(),
             info,
             device,
             queue,
-            uniforms,
             pipelines,
             numbers,
             most_buffer_bytes: most_buffer_bytes / layout::BLOCK_BYTES * layout::BLOCK_BYTES,
-
             fault,
             counts: Cell::default(),
         };
         let numbers: Vec<u32> = (0..=MOST_TICKS).flat_map(|number| [number; NUMBER_BYTES as usize / 4]).collect();
         gpu.upload(&gpu.numbers, 0, &numbers);
-        // Few sweeps have a trunk, so its kernels wait until one does.
-        SHADERS
-            .iter()
-            .filter(|shader| !shader.kernel.is_for_trunks())
-            .for_each(|shader| _ = gpu.pipeline(shader.kernel));
-        // A round trip brings out any fault in all this, while another device can still be chosen.
-        gpu.submit(gpu.encoder(), &[(&gpu.numbers, 0, 4)]).await?;
+        gpu.round_trip().await?;
         Ok(gpu)
     }
 
-    fn pipeline(&self, kernel: Kernel) -> &(wgpu::ComputePipeline, wgpu::BindGroupLayout) {
-        self.pipelines[kernel as usize]
-            .get_or_init(|| pipeline(&self.device, &self.uniforms, &SHADERS[kernel as usize]))
+    /// Compiles a setup's main kernels, so that a driver that cannot is noticed while another device can still be chosen.
+    pub async fn prepare(&self, setup: &Setup) -> Result<()> {
+        self.pipelines.compile_all(self.layout(setup)?.main_variants(setup.share_size() as u32));
+        self.round_trip().await
+    }
+
+    /// Brings out any fault in the work so far.
+    async fn round_trip(&self) -> Result<()> {
+        self.submit(self.encoder(), &[(&self.numbers, 0, 4)]).await.map(drop)
     }
 
     /// A process that is kept from some GPUs numbers the rest from 0, so the bus tells more than the id.
@@ -192,7 +193,8 @@ impl Gpu {
     }
 
     fn layout(&self, setup: &Setup) -> Result<Layout> {
-        let layout = Layout::new(setup, self.most_buffer_bytes)?;
+        let workgroup_bytes = self.device.limits().max_compute_workgroup_storage_size;
+        let layout = Layout::new(setup, self.most_buffer_bytes, workgroup_bytes)?;
         require!(
             self.info.kind == DeviceKind::Gpu || layout.longest_loops() <= MOST_LOOPS,
             "a software GPU cannot be trusted with batches over {MOST_LOOPS} or with layers or images this large"
@@ -303,58 +305,4 @@ fn create_buffer(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) ->
     let usage = usage | wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::COPY_SRC;
     let size = size.max(1).next_multiple_of(layout::BLOCK_BYTES);
     device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
-}
-
-/// Each binding is a type, and whether it has a dynamic offset.
-fn bind_group_layout(
-    device: &wgpu::Device,
-    bindings: impl Iterator<Item = (wgpu::BufferBindingType, bool)>,
-) -> wgpu::BindGroupLayout {
-    let entry = |((ty, has_dynamic_offset), binding)| wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility: wgpu::ShaderStages::COMPUTE,
-        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None },
-        count: None,
-    };
-    let entries: Vec<_> = bindings.zip(0..).map(entry).collect();
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
-}
-
-fn pipeline(
-    device: &wgpu::Device,
-    uniforms: &wgpu::BindGroupLayout,
-    shader: &kernels::Shader,
-) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
-    let label = Some(shader.name);
-    let storage =
-        |access: &Access| (wgpu::BufferBindingType::Storage { read_only: matches!(access, Access::Read(_)) }, false);
-    let own = bind_group_layout(device, shader.bindings.iter().map(storage));
-    let bind_group_layouts = &[Some(uniforms), Some(&own)];
-    let layout =
-        device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { label, bind_group_layouts, immediate_size: 0 });
-    (compile(device, (shader.name, shader.source), Some(&layout)), own)
-}
-
-fn compile(
-    device: &wgpu::Device,
-    (name, source): (&str, &str),
-    layout: Option<&wgpu::PipelineLayout>,
-) -> wgpu::ComputePipeline {
-    let (label, source) = (Some(name), wgpu::ShaderSource::Wgsl(source.into()));
-    // A counter in each loop would keep drivers from unrolling it. The checks of bounds stay.
-    let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
-    // SAFETY: every loop of these shaders counts up to a size, in steps of 1 or more.
-    let module = unsafe { device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks) };
-    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label,
-        layout,
-        module: &module,
-        entry_point: None,
-        // Each kernel writes its workgroup memory before it uses what is there.
-        compilation_options: wgpu::PipelineCompilationOptions {
-            zero_initialize_workgroup_memory: false,
-            ..Default::default()
-        },
-        cache: None,
-    })
 }

@@ -1,7 +1,8 @@
 //! Measures what a GPU can do at most.
 
 use super::kernels::PEAK_SHADERS;
-use super::{Gpu, compile, create_buffer};
+use super::pipelines::compile;
+use super::{Gpu, create_buffer};
 use crate::backend::peak::{MEMORY_BYTES, Peak, best_rate};
 use crate::error::Result;
 

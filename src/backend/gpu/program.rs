@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::kernels::Kernel;
-use super::layout::{Call, GROUP_SIZE, Layout};
-use super::style::{Style, product_tiles, strips};
+use super::layout::{Call, GROUP_SIZE, GpuLayer, Layout};
+use super::style::{Style, has_many_rows, strips};
+use super::variants::tiling_for;
 
 /// The flags of `shaders/ahead.wgsl`.
 pub const UPDATES: u32 = 1;
@@ -35,15 +36,20 @@ pub struct Program<'a> {
 impl Program<'_> {
     /// Some steps of every run, or some shares of them.
     pub fn steps(&self, ticks: Range<u32>) -> Vec<Dispatch> {
-        let whole = |tick: u32, steps: u32| Dispatch { tick, ..self.in_groups(Kernel::Whole, steps as usize, 1) };
-        match self.layout.style {
-            Style::Whole { steps } => self.gathered(ticks, steps, |some| vec![whole(some.start, some.len() as u32)]),
+        match &self.layout.style {
+            Style::Whole(whole) => self.gathered(ticks, whole.most_steps(), |some| {
+                vec![Dispatch { tick: some.start, ..self.in_groups(Kernel::Whole, some.len(), 1) }]
+            }),
             Style::Ahead => self.gathered(ticks, u32::MAX, |some| {
                 let groups = self.strips(Kernel::Forward, 0).groups;
                 let ahead = |tick, argument| Dispatch { kernel: Kernel::Ahead, tick, argument, groups };
-                let flags = |tick: u32| if tick + 1 < some.end { UPDATES | GOES_FORWARD } else { UPDATES };
-                let steps = some.clone().flat_map(|tick| [whole(tick, 1), ahead(tick, flags(tick))]);
-                [ahead(some.start, GOES_FORWARD)].into_iter().chain(steps).collect()
+                let later_layers = [&self.forward()[1..], &self.backward(), &self.ending()].concat();
+                let mut all = vec![ahead(some.start, GOES_FORWARD)];
+                for tick in some.clone() {
+                    all.extend(later_layers.iter().map(|dispatch| Dispatch { tick, ..*dispatch }));
+                    all.push(ahead(tick, if tick + 1 < some.end { UPDATES | GOES_FORWARD } else { UPDATES }));
+                }
+                all
             }),
             Style::Layered => {
                 let (last, other) = ([self.forward(), self.backward(), self.ending()].concat(), self.stored_share());
@@ -60,7 +66,7 @@ impl Program<'_> {
     }
 
     fn stored_share(&self) -> Vec<Dispatch> {
-        let ending = vec![self.on_tiles(Kernel::Gradient), Dispatch::new(Kernel::Count, 0, 1)];
+        let ending = vec![self.gradient(), Dispatch::new(Kernel::Count, 0, 1)];
         [self.forward(), self.backward(), ending].concat()
     }
 
@@ -79,7 +85,7 @@ impl Program<'_> {
         chunk.extend(watched.map(|index| self.on_runs(Kernel::Peaks, index, layers[index].output_blocks)));
         if gradient {
             chunk.extend(self.backward());
-            chunk.push(self.on_tiles(Kernel::Gradient));
+            chunk.push(self.gradient());
         }
         chunk.push(self.on_runs(Kernel::Score, 0, self.call.scores_per_run()));
         self.repeated(ticks, |_| &chunk)
@@ -116,8 +122,23 @@ impl Program<'_> {
         self.on_runs(kernel, 0, self.layout.shape.parameters)
     }
 
-    fn on_tiles(&self, kernel: Kernel) -> Dispatch {
-        self.on_runs(kernel, 0, self.layout.shape.tiles)
+    /// The kernel for few rows, or else the one for many.
+    fn on_tiles(&self, [for_few, for_many]: [Kernel; 2]) -> Dispatch {
+        let first_layer = if for_few == Kernel::Update { self.layout.shape.head as usize } else { 0 };
+        match has_many_rows(self.call.rows) {
+            true => self.product(for_many, 0),
+            false => self.on_runs(for_few, 0, self.layout.layers[first_layer..].iter().map(GpuLayer::tiles).sum()),
+        }
+    }
+
+    fn gradient(&self) -> Dispatch {
+        self.on_tiles([Kernel::Gradient, Kernel::ProductGradient])
+    }
+
+    /// A kernel that is made of `shaders/shared/tiles.wgsl`, at a layer or a stage.
+    pub(super) fn product(&self, kernel: Kernel, index: usize) -> Dispatch {
+        let products = self.products(kernel, index);
+        self.in_groups(kernel, index, tiling_for(kernel, &products).groups(&products))
     }
 
     /// With so many invocations for each run.
@@ -136,25 +157,32 @@ impl Program<'_> {
         self.in_groups(kernel, index, strips(layer, self.call.rows, layer.slices[way]))
     }
 
+    /// A layer's pass in strips, unless its rows and its outputs fill enough of a product's workgroups.
+    fn pass(&self, [in_strips, as_product]: [Kernel; 2], index: usize) -> Dispatch {
+        match has_many_rows(self.call.rows) && self.layout.layers[index].output_blocks >= 3 {
+            true => self.product(as_product, index),
+            false => self.strips(in_strips, index),
+        }
+    }
+
     fn forward(&self) -> Vec<Dispatch> {
-        let layer = |index: usize| match product_tiles(&self.layout.layers[index], self.call.rows) {
-            Some(tiles) => self.in_groups(Kernel::Product, index, tiles),
-            None => self.strips(Kernel::Forward, index),
-        };
+        let layer = |index: usize| self.pass([Kernel::Forward, Kernel::Product], index);
         let dense = usize::from(self.layout.stages.is_some())..self.layout.layers.len();
         self.trunk_forward().into_iter().chain(dense.map(layer)).collect()
     }
 
     fn backward(&self) -> Vec<Dispatch> {
-        let hidden = (0..self.layout.layers.len() - 1).rev().map(|index| self.strips(Kernel::Backward, index));
+        let hidden = (0..self.layout.layers.len() - 1)
+            .rev()
+            .map(|index| self.pass([Kernel::Backward, Kernel::ProductBack], index));
         [self.on_runs(Kernel::Loss, 0, self.call.rows)].into_iter().chain(hidden).chain(self.trunk_backward()).collect()
     }
 
     fn ending(&self) -> Vec<Dispatch> {
         if self.layout.shape.projected != 0 || self.layout.stages.is_some() || self.call.shares > 1 {
-            [vec![self.on_tiles(Kernel::Gradient)], self.apply()].concat()
+            [vec![self.gradient()], self.apply()].concat()
         } else {
-            vec![self.on_tiles(Kernel::Update)]
+            vec![self.on_tiles([Kernel::Update, Kernel::ProductUpdate])]
         }
     }
 }

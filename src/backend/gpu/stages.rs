@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::kernels::{Buffer, Role};
-use super::layout::{BLOCK_BYTES, activation_number};
+use super::layout::{BLOCK_BYTES, activation_number, wgsl_list};
+use super::tiling::product_loops;
 use crate::data::ImageShape;
 use crate::model::{Stage, StageKind, Trunk};
 
@@ -22,7 +23,7 @@ pub struct GpuStage {
     pub source: [u32; 3],
     pub size: u32,
     pub result: [u32; 3],
-    stride: u32,
+    pub stride: u32,
     weights: u32,
     affine: u32,
     running: u32,
@@ -38,6 +39,15 @@ pub struct GpuStage {
 impl GpuStage {
     pub fn weight_blocks(&self) -> u32 {
         self.affine - self.weights
+    }
+
+    /// The sizes that the kernels of a convolution are compiled for.
+    pub fn constants(&self) -> String {
+        let [source, result] = [&self.source, &self.result].map(|sizes| wgsl_list(sizes));
+        let Self { size, stride, .. } = self;
+        format!(
+            "const SOURCE = vec3({source}); const RESULT = vec3({result}); const WINDOW = {size}u; const STRIDE = {stride}u;\n"
+        )
     }
 }
 
@@ -131,7 +141,8 @@ impl Stages {
         let of = |(stage, packed): (&Stage, &GpuStage)| {
             let (pixels, taps) = (self.rows * stage.to.pixels() as u64, stage.window.taps() as u64);
             let depth = taps * u64::from(packed.source[2].max(packed.result[2]));
-            (pixels / 16 / u64::from(packed.gradient_parts)).max(pixels / u64::from(packed.norm_parts)).max(depth / 4)
+            let depth = depth.max(pixels / 4 / u64::from(packed.gradient_parts));
+            u64::from(product_loops(depth as u32)).max(pixels / u64::from(packed.norm_parts))
         };
         self.trunk.stages.iter().zip(&self.all).map(of).fold(self.trunk.output().pixels() as u64, u64::max)
     }

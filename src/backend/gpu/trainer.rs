@@ -85,15 +85,21 @@ impl<'a> GpuTrainer<'a> {
         Ok(Call { table: Call::TRAINING, shares: self.setup.replicas as u32, ..call })
     }
 
-    /// Returns how many runs have momentum in the first of these steps.
-    fn upload_rules(&self, courses: &[Course<'_>], steps: RangeInclusive<u32>) -> u32 {
+    /// Uploads the rules of these steps. Returns the call that reads them, and how many runs have momentum at first.
+    fn upload_rules(&self, call: Call, courses: &[Course<'_>], steps: RangeInclusive<u32>) -> (Call, u32) {
+        let (first, last) = steps.into_inner();
+        // A rule also says whether the next step reads the velocity, so it changes a step before the rates do.
+        let steady = |course: &Course| course.schedule.steady_until(first).min(course.end) - 1;
+        let steady_until = courses.iter().map(steady).fold(last, u32::min).max(first);
         let rule = |course: &Course, t: u32| {
             let (rates, keeps) = course.update(t);
             Rule { step_size: rates.step_size, momentum: rates.momentum, keeps_velocity: keeps.into() }
         };
-        let rules: Vec<Rule> = steps.flat_map(|t| courses.iter().map(move |course| rule(course, t))).collect();
+        let of_step = |t: u32| courses.iter().map(move |course| rule(course, t));
+        let rules: Vec<Rule> = (steady_until..=last).flat_map(of_step).collect();
         self.upload(Buffer::Rules, &rules);
-        rules[..courses.len()].iter().filter(|rule| rule.momentum != 0.0).count() as u32
+        let moving = rules[..courses.len()].iter().filter(|rule| rule.momentum != 0.0).count() as u32;
+        (Call { steady_until, ..call }, moving)
     }
 
     /// Makes a call of one tick. Returns for each run whether it stayed within the divergence bound.
@@ -191,7 +197,7 @@ impl Trainer for GpuTrainer<'_> {
             let steps = (reach / call.shares).min(most_steps);
             let ticks = if steps == 0 { reach } else { steps * call.shares } - share.index;
             self.stream(call, ticks, Source::Batches(share))?;
-            let moving = self.upload_rules(courses, step + 1..=step + steps.max(1));
+            let (call, moving) = self.upload_rules(call, courses, step + 1..=step + steps.max(1));
 
             let (program, started) = (Program { layout: &self.layout, call }, Instant::now());
             let submissions = pace.submissions(ticks).map(|some| program.steps(some)).collect();
@@ -231,7 +237,8 @@ impl Trainer for GpuTrainer<'_> {
             self.gpu.upload(self.buffers.get(Buffer::Gradient), self.layout.offset(course.slot), gradient);
         }
         self.gpu.count(|counts| counts.steps += 1);
-        self.tick(call, self.upload_rules(courses, t..=t), |program| program.apply()).await
+        let (call, moving) = self.upload_rules(call, courses, t..=t);
+        self.tick(call, moving, |program| program.apply()).await
     }
 
     async fn evaluate(

@@ -18,7 +18,7 @@ impl Program<'_> {
                 StageKind::MaxPool => Kernel::MaxPool,
                 StageKind::Subsample => Kernel::Subsample,
                 StageKind::Convolve(_) => {
-                    all.push(self.product(Kernel::Convolve, index, [1, self.pixels(packed.result), blocks]));
+                    all.push(self.product(Kernel::Convolve, index));
                     if self.call.table == Call::TRAINING {
                         all.extend([
                             on(Kernel::MomentParts, packed.norm_parts * blocks),
@@ -43,21 +43,18 @@ impl Program<'_> {
         for (index, (stage, packed)) in stages.trunk.stages.iter().zip(&stages.all).enumerate().rev() {
             let (blocks, on) = (packed.result[2], |kernel, each| self.on_runs(kernel, index, each));
             if stage.unit().is_some() {
-                let parts = [packed.gradient_parts, packed.weight_blocks() / blocks, blocks];
                 all.extend([
                     on(Kernel::AffineParts, packed.norm_parts * blocks),
                     self.in_groups(Kernel::AffineGradient, index, blocks),
                     on(Kernel::NormaliseBack, self.blocks(packed.result)),
-                    self.product(Kernel::FilterParts, index, parts),
+                    self.product(Kernel::FilterParts, index),
                     on(Kernel::FilterGradient, packed.weight_blocks()),
                 ]);
             }
             all.extend((stage.input > 0).then(|| match stage.kind {
                 StageKind::MaxPool => on(Kernel::MaxPoolBack, self.blocks(packed.source)),
                 StageKind::Subsample => on(Kernel::SubsampleBack, self.blocks(packed.source)),
-                StageKind::Convolve(_) => {
-                    self.product(Kernel::ConvolveBack, index, [1, self.pixels(packed.source), packed.source[2]])
-                }
+                StageKind::Convolve(_) => self.product(Kernel::ConvolveBack, index),
             }));
         }
         all
@@ -69,10 +66,5 @@ impl Program<'_> {
 
     fn blocks(&self, tensor: [u32; 3]) -> u32 {
         self.pixels(tensor) * tensor[2]
-    }
-
-    /// Each run has `jobs` products of `rows` by `blocks`, in the workgroups of `shaders/shared/tiles.wgsl`.
-    fn product(&self, kernel: Kernel, index: usize, [jobs, rows, blocks]: [u32; 3]) -> Dispatch {
-        self.in_groups(kernel, index, jobs * rows.div_ceil(64) * blocks.div_ceil(4))
     }
 }
