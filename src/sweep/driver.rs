@@ -10,7 +10,7 @@ use super::queue::{Branch, Job, Queue};
 use super::resume::Origins;
 use super::survey::Survey;
 use super::tree::{Segment, Tree};
-use super::{Checkpoint, Curve, Options};
+use super::{Checkpoint, Curve, Options, Surveyed};
 use crate::backend::{Context, Course, Paired, Setup, Slot, State, Trainer};
 
 use crate::error::Result;
@@ -100,11 +100,11 @@ impl<'a, T: Trainer> Wave<'a, T> {
             if let Some(breathe) = self.driver.options.breathe {
                 breathe().await;
             }
-            let step = self.step;
-            self.estimate_constants(|segment| {
-                step > 0 && (segment.lengths[0] == step || next_survey_step(step - 1) == step)
-            })
-            .await?;
+            if is_survey_step(self.step) {
+                for index in 0..self.live.len() {
+                    self.live[index].branch.surveyed = self.surveyed_now(self.live[index]).await?;
+                }
+            }
             self.finish_runs().await?;
             self.fork().await?;
             if self.live.len() > 1 && self.driver.queue.is_hungry() {
@@ -184,7 +184,10 @@ impl<'a, T: Trainer> Wave<'a, T> {
             let runs = self.runs(live, live.tree.ending(live.segment).iter());
             let (outcome, detail) = match measures {
                 Some((measures, detail)) => {
-                    (Outcome::Ok(measures), Some(Detail { surveyed: live.branch.surveyed, ..detail }.into()))
+                    // Longer runs on this branch must not inherit an estimate that they would not make alone.
+                    let is_fresh = step == 0 || is_survey_step(step);
+                    let surveyed = if is_fresh { live.branch.surveyed } else { self.surveyed_now(*live).await? };
+                    (Outcome::Ok(measures), Some(Detail { surveyed, ..detail }.into()))
                 }
                 None => (Outcome::Diverged { step }, None),
             };
@@ -302,14 +305,14 @@ impl<'a, T: Trainer> Wave<'a, T> {
             .await
     }
 
-    /// Raises the constants that some states have seen to those where they are now.
-    async fn estimate_constants(&mut self, is_due: impl Fn(&Segment) -> bool) -> Result<()> {
-        for live in self.live.iter_mut().filter(|live| is_due(live.segment)) {
-            let Some(seen) = &mut live.branch.surveyed.constants else { continue };
+    /// What a state's survey has found, with its constants raised to those where the state is now.
+    async fn surveyed_now(&mut self, live: Live<'a>) -> Result<Surveyed> {
+        let mut surveyed = live.branch.surveyed;
+        if let Some(seen) = &mut surveyed.constants {
             let weights = self.trainer.peek(live.slot, self.step).await?.weights;
             *seen = seen.max(Survey::new(self.setup, &self.contexts[live.slot.context]).estimate(&weights));
         }
-        Ok(())
+        Ok(surveyed)
     }
 
     fn live_where(&self, wanted: impl Fn(&Segment) -> bool) -> Vec<Live<'a>> {
@@ -329,6 +332,10 @@ fn next_curve_step(plan: &Plan, length: u32, step: u32) -> Option<u32> {
     }
     let k = ((2 * u64::from(step) + 1) * points).div_ceil(2 * length);
     Some(((2 * k * length + points) / (2 * points)) as u32)
+}
+
+fn is_survey_step(step: u32) -> bool {
+    step > 0 && next_survey_step(step - 1) == step
 }
 
 /// Constants are estimated at the start, at the end, and at the powers of 4 from 16, whatever a run's company.
