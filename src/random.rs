@@ -18,6 +18,7 @@ pub enum Purpose {
     Counterexample = 9,
     Crops = 10,
     CropPlaces = 11,
+    MaxT = 12,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -25,6 +25,6 @@ install package --path package
 install git --git "file://$scratch/git"
 rm -rf package git
 for source in package git; do
-  "installed-$source/bin/sgdem" run quickstart --out "results-$source" | grep "beats both"
+  "installed-$source/bin/sgdem" run quickstart --out "results-$source" | grep "beats plain SGD"
 done
 cmp results-package/runs.csv results-git/runs.csv

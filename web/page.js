@@ -19,7 +19,9 @@ function applyTheme() {
 
 function showCover() {
   const preset = linkKeys.has("experiment") || linkKeys.has("results") ? "" : (linkKeys.get("preset") ?? "quickstart");
-  const title = linkKeys.get("title")?.replace(/^(["'])(.*)\1$/s, "$2") || new Map(Object.entries(BUILD.titles)).get(preset);
+  // A preset's title may name its data.
+  const usual = linkKeys.has("data.source") ? undefined : new Map(Object.entries(BUILD.titles)).get(preset);
+  const title = linkKeys.get("title")?.replace(/^(["'])(.*)\1$/s, "$2") || usual;
   if (title) setText(part("cover-title"), title);
   const address = linkKeys.get("poster");
   const poster = address && URL.canParse(address, document.baseURI) && urlOf(address);

@@ -2,11 +2,12 @@
 /* global make, makeControl, part, setText, tableParts */
 /* exported SheetView */
 
+/** @typedef {{text: string, remedy: string | null}} Caution */
 /** @typedef {{needs_name: boolean, needs_prediction: boolean, text: string, choices: string[]}} Question */
 /**
  * @typedef {{
  *   title: string, text: string, question: Question | null, why_a_name: string, headline: string, detail: string,
- *   warnings: string[], has_failed: boolean, status: string, is_stored: boolean, progress: number | null, button: string | null,
+ *   warnings: string[], cautions: Caution[], has_failed: boolean, status: string, is_stored: boolean, progress: number | null, button: string | null,
  *   controls: Control[], tabs: string[], tab: number, takes_data: boolean, intake: Intake | null
  * }} Sheet
  */
@@ -87,6 +88,7 @@ class SheetView {
 
     const warnings = [this.#remark, ...sheet.warnings].filter(Boolean);
     this.#build("warnings", warnings, () => warnings.map((warning) => make("p", {}, warning)));
+    this.#build("cautions", sheet.cautions, () => sheet.cautions.map((caution, index) => this.#caution(caution, index)));
     this.#build("tabs", sheet.tabs, () => sheet.tabs.map((name, tab) => make("button", { onclick: () => this.#act({ Open: { tab } }) }, name)));
     [...part("tabs").children].forEach((tab, index) => (tab.ariaPressed = String(index === sheet.tab)));
     this.#showControls("controls", sheet.controls);
@@ -97,6 +99,16 @@ class SheetView {
     if (document.hasFocus() && focused !== document.body && (!focused?.isConnected || focused.closest("[hidden]"))) {
       part("title").focus({ preventScroll: true });
     }
+  }
+
+  /**
+   * @param {Caution} caution
+   * @param {number} index
+   */
+  #caution({ text, remedy }, index) {
+    const onclick = () => this.#act({ Remedy: { caution: index } });
+    const button = remedy === null ? [] : [make("button", { onclick, title: text }, remedy)];
+    return make("p", {}, make("span", {}, `Caution: ${text} `), ...button);
   }
 
   /** @returns {string} */

@@ -18,7 +18,7 @@ use crate::backend::DeviceChoice;
 use crate::data::{Downloaded, Published};
 use crate::error::Error;
 use crate::experiment::Experiment;
-use crate::results::{Results, Verdict};
+use crate::results::{Remedy, Results, Verdict};
 use crate::sweep::{Event, Known};
 
 /// A budget that no sweep meets, so that it is only planned.
@@ -220,6 +220,20 @@ impl Lab {
         }
         self.request_sweep(None);
         self.await_results(Status::Running);
+    }
+
+    /// Makes the change that answers a caution, and trains what it adds unless that needs data that is not here.
+    pub fn apply(&mut self, remedy: &Remedy) -> crate::Result<()> {
+        let adds_runs = {
+            let before = self.experiment.clone();
+            remedy.apply(&mut self.experiment)?;
+            !before.trains_like(&self.experiment)
+        };
+        self.settle();
+        if adds_runs && self.lacks.is_empty() {
+            self.run();
+        }
+        Ok(())
     }
 
     /// Ends a hold, and runs the settings if that is quick.

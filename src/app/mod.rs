@@ -88,7 +88,8 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(platform: Rc<dyn Platform>, mut place: Where, Link { experiment, origin, options }: Link) -> Self {
+    pub fn new(platform: Rc<dyn Platform>, mut place: Where, Link { mut experiment, origin, options }: Link) -> Self {
+        experiment.fit_title_to_data();
         if let (Some(Ok(device)), DeviceChoice::Auto) = (options.device.as_deref().map(str::parse), &place.device) {
             place.device = device;
         }

@@ -100,7 +100,7 @@ impl Theory {
 
     pub(super) fn figure(&mut self, view: View, looking: Looking) -> (Figure, Option<Finding>) {
         let (results, found) =
-            (looking.lab.results.as_ref(), looking.lab.verdict.as_ref().and_then(|own| own.finding.clone()));
+            (looking.lab.results.as_ref(), looking.lab.verdict.as_ref().and_then(|own| own.bounds.clone()));
         match (view, results) {
             (View::Stability, Some(results)) => self.stability(results, looking, found),
             (View::Counterexample, _) => self.counterexample(looking),

@@ -164,7 +164,8 @@ impl Viewer {
 
     /// Brings the figures up to date with the lab.
     pub fn refresh(&mut self, lab: &Lab) {
-        if let Some((results, best)) = lab.results.as_ref().zip(lab.verdict.as_ref().and_then(|verdict| verdict.best)) {
+        let chosen = lab.verdict.iter().flat_map(|verdict| &verdict.findings).find_map(|finding| finding.point);
+        if let Some((results, best)) = lab.results.as_ref().zip(chosen) {
             self.suggested = choices(results, best);
         }
         let view = self.view_in(lab);
@@ -201,7 +202,7 @@ impl Viewer {
                     let is_of_theory =
                         panels.iter().any(|panel| panel.kind == PanelKind::Bounds || panel.y == Metric::Stability);
                     let found =
-                        lab.verdict.as_ref().filter(|_| is_of_theory).and_then(|verdict| verdict.finding.clone());
+                        lab.verdict.as_ref().filter(|_| is_of_theory).and_then(|verdict| verdict.bounds.clone());
                     (Figure::new(results, Showing { panels, when, pinned }), found)
                 }
                 _ => theory.figure(view, Looking { lab, point, when, pinned }),

@@ -6,7 +6,7 @@ use super::pace::in_words;
 use super::{App, Page, Status};
 use crate::figure::When;
 use crate::link::first_seed_of;
-use crate::results::{Baseline, Metric, Results};
+use crate::results::{Family, Metric, Results, Verdict};
 
 /// The verdict or what is going on, and a line more.
 pub fn headline(app: &App) -> (String, String) {
@@ -49,7 +49,7 @@ pub fn headline(app: &App) -> (String, String) {
         ),
         (Status::Done, Some(verdict)) => {
             // Which setting is best is seldom what a lesson asks, unless it is about the schedule.
-            let is_of_schedule = verdict.comparisons.iter().any(|comparison| comparison.baseline != Baseline::NextBest);
+            let is_of_schedule = verdict.findings.iter().any(|finding| finding.subject == Some(Family::Sgdem));
             let lesson = lab
                 .experiment
                 .lesson
@@ -67,6 +67,12 @@ pub fn headline(app: &App) -> (String, String) {
             "The figure fills in as the runs train.".to_owned() + &time(" The rest should take ", "."),
         ),
     }
+}
+
+/// The verdict, if [`headline`] gives it. Its findings and cautions then follow.
+pub fn shown_verdict(app: &App) -> Option<&Verdict> {
+    let is_shown = app.lab.status == Status::Done && app.viewer.finding.is_none();
+    app.lab.verdict.as_ref().filter(|_| is_shown)
 }
 
 /// What Run would download first.

@@ -166,7 +166,8 @@ impl PlotOptions {
 
 pub(super) fn script(options: &ScriptOptions) -> Result<()> {
     require!(ending(&options.out) == "py", "`--out` must end in .py");
-    let experiment = options.source.load()?.link.experiment;
+    let mut experiment = options.source.load()?.link.experiment;
+    experiment.fit_title_to_data();
     let library = super::data::complete(options.source.folder.library(), &experiment.only_run(options.run)?)?;
     write(&options.out, pytorch_script(&experiment, options.run, Some(&library))?.as_bytes())
 }

@@ -176,6 +176,7 @@ struct Loaded {
 
 impl Loaded {
     fn titled(mut self) -> Link {
+        self.link.experiment.fit_title_to_data();
         if self.link.experiment.title.is_empty() {
             self.link.experiment.title = self.name;
         }

@@ -55,7 +55,7 @@ impl<'a> Task<'a> {
     pub fn plan(&self, library: &Library) -> Result<Plan> {
         let mut plan = Plan::new(&self.experiment, Some(library))?;
         figure::check(&plan.outline)?;
-        plan.outline.experiment = library.locate(&self.experiment);
+        plan.outline.experiment = library.locate(&plan.outline.experiment);
         Ok(self.options.shard.map(|shard| plan.shard(shard)).unwrap_or(plan))
     }
 
@@ -170,5 +170,8 @@ pub(super) fn show(results: &Results, verdict: &Verdict, path: &Path) -> Result<
     let figure = path.join("figure.svg");
     let tuned = results.tuned_table().map_or(String::new(), |table| report::tuned(table) + "\n\n");
     print(format!("{title}{}\n\n{tuned}{verdict}\n", report::summary(results)))?;
+    for remedy in verdict.cautions.iter().filter_map(|caution| caution.remedy.as_ref()) {
+        print(format!("To {}, add {}", remedy.label.to_lowercase(), remedy.options()))?;
+    }
     print(format!("The results are in {}, and the figure is {}", path.display(), figure.display()))
 }

@@ -39,6 +39,9 @@ impl Experiment {
                 change(&mut now, "compare.tune".into(), keys.iter().map(|key| key.name).collect::<Vec<_>>().into())?;
             }
         }
+        if now.compared_metric() != target.compared_metric() {
+            change(&mut now, "compare.metric".into(), target.compared_metric().word().into())?;
+        }
         if now.figure != target.figure {
             let table =
                 |entries: Vec<(&str, Value)>| entries.into_iter().map(|(k, v)| (k.into(), v)).collect::<Table>();

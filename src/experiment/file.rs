@@ -79,7 +79,8 @@ impl Experiment {
                 }
             };
             check_table(&outer).map_err(at(&outer, None))?;
-            if outer == "compare" {
+            // A table that only names the metric leaves the choice of tuned keys to the verdict.
+            if outer == "compare" && !table.contains_key("metric") {
                 experiment.tune = Some(Vec::new());
             }
             // `change` goes last, so that "none" holds whatever follows it.
@@ -116,9 +117,15 @@ impl Experiment {
     /// The tables that say how results are shown. Results folders hold a hash of this text, so its form must stay.
     pub(crate) fn showing_toml(&self) -> String {
         let mut text = String::new();
+        if self.tune.is_some() || self.compares_accuracy {
+            text += "\n[compare]\n";
+        }
         if let Some(tuned) = &self.tune {
             let names = Value::from(tuned.iter().map(|key| key.name).collect::<Vec<_>>());
-            text += &format!("\n[compare]\ntune = {names}\n");
+            text += &format!("tune = {names}\n");
+        }
+        if self.compares_accuracy {
+            text += &format!("metric = {}\n", Value::from(self.compared_metric().word()));
         }
         for panel in &self.figure {
             text += "\n[[figure]]\n";

@@ -147,6 +147,21 @@ keys! {
         "Held-out examples on which the twins' losses are compared.";
 }
 
+/// What it means for a verdict that a key is swept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyRole {
+    /// Each method is taken at its best value.
+    Tuning,
+    /// Its values are the methods that are compared.
+    Method,
+    /// It changes the model or the way of training, on the same data and with the same work.
+    Model,
+    /// It changes how much work a run may do.
+    Budget,
+    /// It changes the examples, and so what a loss means.
+    Data,
+}
+
 /// The tables of [`KEYS`].
 pub const TABLES: [&str; 6] = ["data", "model", "train", "sweep", "record", "stability"];
 
@@ -223,6 +238,18 @@ impl Key {
 
     pub fn can_be_swept(&self) -> bool {
         matches!(self.table, "data" | "model" | "train")
+    }
+
+    pub fn role(&self) -> KeyRole {
+        match (self.table, self.name) {
+            ("data", _) => KeyRole::Data,
+            (_, "steps" | "batch_size") => KeyRole::Budget,
+            (_, "method" | "momentum_shape") => KeyRole::Method,
+            (_, "step_size" | "step_decay" | "step_drops" | "momentum" | "momentum_steps" | "weight_decay") => {
+                KeyRole::Tuning
+            }
+            _ => KeyRole::Model,
+        }
     }
 
     /// The word that stands for its absence, if it may be absent.

@@ -53,6 +53,18 @@ impl Metric {
         }
     }
 
+    /// Those that `compare.metric` can name.
+    pub const COMPARED: [Self; 2] = [Self::TestLoss, Self::TestAccuracy];
+
+    /// The other one of [`Self::COMPARED`].
+    pub fn counterpart(self) -> Self {
+        if self == Self::TestLoss { Self::TestAccuracy } else { Self::TestLoss }
+    }
+
+    pub fn is_of_validation(self) -> bool {
+        matches!(self, Self::ValidationLoss | Self::ValidationAccuracy)
+    }
+
     pub fn is_better_high(self) -> bool {
         matches!(self, Self::TrainAccuracy | Self::TestAccuracy | Self::ValidationAccuracy)
     }

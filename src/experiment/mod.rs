@@ -9,6 +9,7 @@ mod metric;
 mod paths;
 mod presets;
 mod schedule;
+mod title;
 mod values;
 
 use std::path::Path;
@@ -18,7 +19,7 @@ use toml::Value;
 
 pub(crate) use self::difference::text_for;
 pub use self::figure::{Along, Log, PanelKind, PanelSpec};
-pub use self::keys::{KEYS, Key, Settings, TABLES};
+pub use self::keys::{KEYS, Key, KeyRole, Settings, TABLES};
 pub use self::lesson::{Lesson, View};
 pub use self::metric::Metric;
 use self::paths::anchor_path;
@@ -50,6 +51,8 @@ pub struct Experiment {
     sweep: Vec<Axis>,
     /// With `[compare]`, the swept keys to choose the best of.
     pub tune: Option<Vec<&'static Key>>,
+    /// Whether `compare.metric` is `test_accuracy`.
+    compares_accuracy: bool,
     /// Empty for the usual panels.
     pub figure: Vec<PanelSpec>,
     pub lesson: Option<Lesson>,
@@ -70,6 +73,11 @@ impl Experiment {
 
     pub fn sweep(&self) -> &[Axis] {
         &self.sweep
+    }
+
+    /// What "best" means: the test loss, or the test accuracy.
+    pub fn compared_metric(&self) -> Metric {
+        if self.compares_accuracy { Metric::TestAccuracy } else { Metric::TestLoss }
     }
 
     /// The values of the key called `name`, if it is swept.
@@ -106,8 +114,10 @@ impl Experiment {
         match (table, name) {
             ("", "figure") => return self.set_panels(&value),
             ("", "compare" | "lesson") if value.as_str() == Some("none") => {
-                self.tune.take_if(|_| name == "compare");
-                self.lesson.take_if(|_| name == "lesson");
+                match name {
+                    "compare" => (self.tune, self.compares_accuracy) = (None, false),
+                    _ => self.lesson = None,
+                }
                 return Ok(());
             }
             ("", "stability") if value.is_str() => return self.assign("stability", "change", value, folder),
@@ -116,7 +126,13 @@ impl Experiment {
                 self.tune = Some(self.swept_keys(&value).map_err(|error| error.at("compare.tune"))?);
                 return Ok(());
             }
-            ("compare", _) => return Err(unknown_in(table, name, &["tune"])),
+            ("compare", "metric") => {
+                let metric = Metric::parse(&value).ok().filter(|metric| Metric::COMPARED.contains(metric));
+                require!(metric.is_some(), "`compare.metric` must be test_loss or test_accuracy, not {value}");
+                self.compares_accuracy = metric == Some(Metric::TestAccuracy);
+                return Ok(());
+            }
+            ("compare", _) => return Err(unknown_in(table, name, &["tune", "metric"])),
             ("lesson", _) => {
                 let mut lesson = self.lesson.clone().unwrap_or_default();
                 lesson.set(name, &value)?;

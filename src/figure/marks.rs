@@ -65,9 +65,14 @@ impl<'a> Reader<'a> {
     pub fn mark(self, point: usize, x: f64, metric: Metric) -> Mark {
         let step = self.when.step(self.results.outline.points[point].steps);
         let runs = self.runs(point);
+        let y = match (metric, self.when, self.seed) {
+            // Its interval is wider than the spread of the seeds alone.
+            (Metric::Stability, When::End, None) => self.results.estimate(point, metric),
+            _ => Estimate::of(runs.clone().filter_map(|run| self.measures(run, step)?.get(metric))),
+        };
         Mark {
             x,
-            y: Estimate::of(runs.clone().filter_map(|run| self.measures(run, step)?.get(metric))),
+            y,
             diverged: runs.filter(|run| self.results.diverged_at(*run).is_some_and(|at| at <= step)).count(),
             point: Some(point),
             step: (self.when != When::End).then_some(step),

@@ -1,7 +1,5 @@
 //! `[compare]`: the best SGD, SGDEM and SGDM of a sweep, as in the paper's Table 1.
 
-use std::collections::BTreeMap;
-
 use super::{Metric, Results};
 use crate::sweep::{Outline, Point};
 
@@ -15,14 +13,14 @@ pub enum Family {
 }
 
 impl Family {
-    const ALL: [Self; 4] = [Self::Sgd, Self::Sgdem, Self::Sgdm, Self::StepDrop];
+    pub const ALL: [Self; 4] = [Self::Sgd, Self::Sgdem, Self::Sgdm, Self::StepDrop];
 
     pub fn name(self) -> &'static str {
         ["SGD", "SGDEM", "SGDM", "Step drop"][self as usize]
     }
 
     /// Other shapes of schedule belong to none.
-    fn of(point: &Point) -> Option<Self> {
+    pub fn of(point: &Point) -> Option<Self> {
         // The first update has no velocity, so t_d = 1 is SGD too.
         match (point.is_control, point.momentum_steps < point.steps) {
             _ if point.momentum == 0.0 => Some(Self::Sgd).filter(|_| !point.is_control),
@@ -35,40 +33,12 @@ impl Family {
     }
 }
 
-/// The swept columns that are not tuned, and so split the comparison into groups.
-fn untuned(outline: &Outline) -> Vec<usize> {
-    let is_free = |column: &usize| {
-        let key = outline.columns[*column].key();
-        let is_tuned = outline.experiment.tune.iter().flatten().any(|tuned| *tuned == key);
-        !is_tuned && !matches!(key.name, "momentum_steps" | "method" | "momentum_shape")
-    };
-    outline.varied().filter(is_free).collect()
-}
-
-/// For each group, the grid points of each [`Family`].
-pub(super) fn groups(outline: &Outline) -> Vec<[Vec<usize>; 4]> {
-    let (columns, mut groups) = (untuned(outline), BTreeMap::<Vec<usize>, [Vec<usize>; 4]>::new());
-    let has_momentum = outline.points.iter().any(|point| point.momentum > 0.0);
-    for (index, point) in outline.points.iter().enumerate() {
-        let Some(family) = Family::of(point) else { continue };
-        // μ = 0 is the SGD of every other μ.
-        let is_shared = point.momentum == 0.0 && has_momentum && columns.contains(&Outline::MOMENTUM);
-        let line = outline.line_through(index, Outline::MOMENTUM);
-        let hosts = line.filter(|host| if is_shared { outline.points[*host].momentum > 0.0 } else { *host == index });
-        for host in hosts {
-            let group = columns.iter().map(|column| outline.points[host].choices[*column]).collect();
-            groups.entry(group).or_default()[family as usize].push(index);
-        }
-    }
-    groups.into_values().collect()
-}
-
 /// The best point of a family, or its first if all its runs diverged.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tuned {
     pub family: Family,
     pub point: usize,
-    /// Whether it has the lowest test loss of its group.
+    /// Whether it has the best test loss, or accuracy, of its problem.
     pub is_best: bool,
 }
 
@@ -83,13 +53,12 @@ pub struct TunedTable {
 impl Results {
     /// Empty without `[compare]`.
     pub fn tuned(&self) -> Vec<Tuned> {
-        let (by, mut rows) = (self.chosen_on(), Vec::new());
-        for group in self.outline.experiment.tune.iter().flat_map(|_| groups(&self.outline)) {
-            let best = |points: &Vec<usize>| self.ranked(points, by).first().or(points.first()).copied();
-            let chosen: Vec<_> =
-                Family::ALL.into_iter().zip(&group).filter_map(|(f, all)| Some((f, best(all)?))).collect();
-            let lowest = self.ranked(&chosen.iter().map(|row| row.1).collect::<Vec<_>>(), Metric::TestLoss);
-            let row = |(family, point)| Tuned { family, point, is_best: lowest.first() == Some(&point) };
+        let (metric, mut rows) = (self.outline.experiment.compared_metric(), Vec::new());
+        for problem in self.outline.experiment.tune.iter().flat_map(|_| self.outline.problems()) {
+            let best_of = |family: Family| Some((family, self.best_of(&problem, family)?));
+            let chosen: Vec<(Family, usize)> = Family::ALL.into_iter().filter_map(best_of).collect();
+            let ranked = self.ranked(&chosen.iter().map(|row| row.1).collect::<Vec<_>>(), metric);
+            let row = |(family, point)| Tuned { family, point, is_best: ranked.first() == Some(&point) };
             rows.extend(chosen.into_iter().map(row));
         }
         rows
@@ -117,6 +86,8 @@ impl Results {
         };
         let chosen = match self.chosen_on() {
             Metric::ValidationLoss => "validation data",
+            Metric::ValidationAccuracy => "validation accuracy",
+            Metric::TestAccuracy => "test accuracy, which flatters it",
             _ => "the test set, which flatters it",
         };
         let caption = format!(

@@ -32,6 +32,9 @@ pub(super) struct Meta {
     /// With the numbers of their runs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub surveyed: Vec<(usize, Surveyed)>,
+    /// With twins, the highest upper end of any probe's interval, for each grid point.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stability_limits: Vec<f64>,
     #[serde(flatten)]
     pub facts: Facts,
 }
@@ -58,6 +61,7 @@ impl Results {
         put("runs.csv", &|file| self.runs_table().write_csv(file))?;
         put("summary.csv", &|file| self.summary_table().write_csv(file))?;
         put("comparisons.csv", &|file| self.comparisons_table(extras.verdict).write_csv(file))?;
+        put("verdict.json", &|file| writeln!(file, "{:#}", extras.verdict.to_json()))?;
         put("curves.csv", &|file| self.curves_table().write_csv(file))?;
         if (0..self.outcomes.len()).any(|run| self.test_groups(run).is_some()) {
             put(groups_file::NAME, &|file| self.groups_table().write_csv(file))?;
@@ -92,6 +96,7 @@ impl Results {
                 .map(|run| (run, self.surveyed(run)))
                 .filter(|(_, own)| *own != Surveyed::default())
                 .collect(),
+            stability_limits: self.stability_limits.clone(),
             facts: self.outline.facts.clone(),
         };
         put("meta.json", &|file| writeln!(file, "{}", serde_json::to_string_pretty(&meta)?))

@@ -235,7 +235,8 @@ fn read_finished(path: &Path, outline: &Outline, needs_weights: bool) -> Result<
     if facts.data_hash != outline.facts.data_hash {
         return Err("holds results from other data");
     }
-    if facts.experiment_hash != outline.facts.experiment_hash {
+    let wanted = &outline.facts.experiment_hash;
+    if facts.experiment_hash != *wanted && facts.retitled_hash.as_ref() != Some(wanted) {
         return Err("holds the results of another experiment");
     }
     if facts.shard != outline.facts.shard {

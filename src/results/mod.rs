@@ -2,16 +2,23 @@
 
 mod advice;
 mod case;
+mod caution;
+mod caution_wording;
 mod compare;
+mod comparison;
+mod duplicates;
 mod files;
 mod finding;
 mod folder;
 mod groups_file;
 mod journal;
 mod merge;
+mod paired;
 mod probes;
+mod problems;
 mod quantity;
 mod recorder;
+mod remedy;
 mod shard;
 mod statistics;
 mod stored;
@@ -19,6 +26,7 @@ mod subset;
 mod tables;
 mod tally;
 mod verdict;
+mod widening;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -27,18 +35,25 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use self::case::{Bound, Case};
+pub use self::caution::{Caution, CautionKind};
 pub use self::compare::{Family, Tuned, TunedTable};
+pub use self::comparison::{Baseline, Comparison, Standing};
+pub use self::duplicates::Duplicates;
 pub use self::files::Extras;
 pub use self::finding::Finding;
 pub use self::folder::{Claim, Folder};
 pub use self::merge::Shards;
+pub use self::paired::Paired;
 use self::probes::Probes;
+pub use self::problems::Problem;
 pub use self::quantity::{Quantity, Topic};
 pub use self::recorder::{Recorder, Sink};
+pub use self::remedy::Remedy;
 pub use self::statistics::Estimate;
 pub use self::tables::Table;
 use self::tally::Tally;
-pub use self::verdict::{Baseline, Comparison, Verdict};
+pub use self::verdict::{ProblemFinding, Verdict};
+pub use self::widening::Widening;
 use crate::backend::DeviceInfo;
 pub use crate::experiment::Metric;
 pub use crate::sweep::Curve;
@@ -71,6 +86,9 @@ pub struct Results {
     pub seconds: Option<f64>,
     /// Set if they were read from files.
     pub stored: Option<Stored>,
+    /// With twins, the highest upper end of any probe's interval, for each grid point.
+    #[serde(default)]
+    stability_limits: Vec<f64>,
     /// If they are kept, for each grid point in which no run with a curve has diverged.
     #[serde(skip)]
     tallies: Vec<Option<Tally>>,
@@ -91,6 +109,7 @@ impl Results {
         let (finished, reused, steps_computed, steps_dropped, seconds, stored, tallies) = Default::default();
         Self {
             details: vec![None; outline.runs()],
+            stability_limits: Vec::new(),
             probes: Vec::new(),
             outline,
             device,
@@ -239,7 +258,8 @@ impl Results {
 
     /// The mean over a grid point's seeds, without those that diverged.
     pub fn estimate(&self, point: usize, metric: Metric) -> Option<Estimate> {
-        Estimate::of(self.outline.runs_of(point).filter_map(|run| self.value(run, metric)))
+        let estimate = Estimate::of(self.outline.runs_of(point).filter_map(|run| self.value(run, metric)))?;
+        Some(if metric == Metric::Stability { self.up_to_stability_limit(point, estimate) } else { estimate })
     }
 
     /// How many runs of a grid point have diverged.
@@ -258,17 +278,22 @@ impl Results {
         Some(*all.select_nth_unstable_by(middle, f64::total_cmp).1)
     }
 
-    /// What to choose between settings by: the validation loss, if all have one.
+    /// What to choose between settings by: the experiment's metric, on validation data if all runs have that.
     pub fn chosen_on(&self) -> Metric {
         let mut measured = (0..self.outcomes.len()).filter_map(|run| self.measures(run));
         let is_validated = self.outline.has_validation && measured.all(|measures| measures.validation.is_some());
-        if is_validated { Metric::ValidationLoss } else { Metric::TestLoss }
+        match (self.outline.experiment.compared_metric(), is_validated) {
+            (Metric::TestAccuracy, true) => Metric::ValidationAccuracy,
+            (_, true) => Metric::ValidationLoss,
+            (metric, false) => metric,
+        }
     }
 
     /// The points that have a value, best first. Fewest divergences come first, since a mean over the runs that
     /// survived would flatter a setting that often diverges.
     pub fn ranked(&self, points: &[usize], by: Metric) -> Vec<usize> {
-        let score = |point: &usize| Some((self.diverged(*point), self.estimate(*point, by)?.mean, *point));
+        let sign = if by.is_better_high() { -1.0 } else { 1.0 };
+        let score = |point: &usize| Some((self.diverged(*point), sign * self.estimate(*point, by)?.mean, *point));
         let mut scores: Vec<(usize, f64, usize)> = points.iter().filter_map(score).collect();
         scores.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2)));
         scores.into_iter().map(|score| score.2).collect()

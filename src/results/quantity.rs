@@ -73,6 +73,10 @@ impl Quantity {
 impl Results {
     /// Means over the seeds, each with the number of updates that it comes after. Without `through_time`, only the last.
     pub fn measured(&self, case: &Case, quantity: Quantity, through_time: bool) -> Vec<(u32, Estimate)> {
+        if quantity == Quantity::Stability && !through_time {
+            let estimate = self.estimate(case.point, Metric::Stability);
+            return estimate.map(|estimate| (case.steps(), estimate)).into_iter().collect();
+        }
         let runs = self.outline.runs_of(case.point);
         let shared = runs
             .clone()
@@ -82,8 +86,7 @@ impl Results {
         let value = |run: usize, measures: &Measures| {
             let excess = || Some(measures.objective? - shared.or(self.surveyed(run).least_objective)?);
             match quantity {
-                Quantity::Stability if through_time => measures.twin_loss_difference,
-                Quantity::Stability => measures.stability,
+                Quantity::Stability => measures.twin_loss_difference,
                 Quantity::ScaledDistance => Some(case.constants.L * measures.twin_distance?),
                 Quantity::SquaredGradient => Some(measures.gradient_norm?.powi(2)),
                 Quantity::ExcessObjective => excess(),

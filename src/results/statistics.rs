@@ -30,8 +30,24 @@ impl Estimate {
 
     /// `squares` is the sum of the squared distances from the mean.
     pub(crate) fn new(mean: f64, squares: f64, count: usize, candidates: usize) -> Self {
-        let ci95 = || critical_value(count - 1, candidates) * (squares / (count - 1) as f64 / count as f64).sqrt();
+        let ci95 =
+            || critical_value(count - 1, candidates as f64) * (squares / (count - 1) as f64 / count as f64).sqrt();
         Self { mean, ci95: (count > 1).then(ci95), count }
+    }
+
+    /// Three, or as many more as a small interval needs to show.
+    pub(super) fn decimals(&self) -> usize {
+        let scale = self.ci95.filter(|ci95| *ci95 > 0.0).unwrap_or(self.mean.abs() / 10.0);
+        if scale > 0.0 { (-scale.log10().floor()).clamp(3.0, 8.0) as usize } else { 3 }
+    }
+
+    fn rounded(&self, value: f64) -> String {
+        if value.abs() < 1e4 { format!("{value:.*}", self.decimals()) } else { format!("{value:.2e}") }
+    }
+
+    /// The mean alone, with the digits that its interval supports.
+    pub(super) fn mean_text(&self) -> String {
+        self.rounded(self.mean)
     }
 
     /// Whether the interval leaves out zero.
@@ -40,32 +56,29 @@ impl Estimate {
     }
 }
 
-/// Three decimals, or as many more as a small interval needs to show.
 impl std::fmt::Display for Estimate {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let scale = self.ci95.filter(|ci95| *ci95 > 0.0).unwrap_or(self.mean.abs() / 10.0);
-        let decimals = if scale > 0.0 { (-scale.log10().floor()).clamp(3.0, 8.0) as usize } else { 3 };
-        let show = |x: f64| if x.abs() < 1e4 { format!("{x:.decimals$}") } else { format!("{x:.2e}") };
-        let interval = self.ci95.map_or(String::new(), |ci95| format!(" ± {}", show(ci95)));
-        formatter.pad(&format!("{}{interval}", show(self.mean)))
+        let interval = self.ci95.map_or(String::new(), |ci95| format!(" ± {}", self.rounded(ci95)));
+        formatter.pad(&format!("{}{interval}", self.mean_text()))
     }
 }
 
-fn critical_value(freedom: usize, candidates: usize) -> f64 {
+/// The quantile of Student's t at which so many independent intervals all hold at 95%.
+pub(super) fn critical_value(freedom: usize, comparisons: f64) -> f64 {
     thread_local! {
         // A quantile takes a search, and a live figure asks for the same few again and again.
-        static KNOWN: RefCell<BTreeMap<(usize, usize), f64>> = RefCell::default();
+        static KNOWN: RefCell<BTreeMap<(usize, u64), f64>> = RefCell::default();
     }
     let search = || {
         // The search loses digits here, where one correction to the normal quantile is exact to eight.
         if freedom > 20_000 {
-            let z = -Normal::standard().inverse_cdf(0.025 / candidates as f64);
+            let z = -Normal::standard().inverse_cdf(0.025 / comparisons);
             return z + (z.powi(3) + z) / (4.0 * freedom as f64);
         }
         let distribution = StudentsT::new(0.0, 1.0, freedom as f64).expect("there is a degree of freedom");
-        -distribution.inverse_cdf(0.025 / candidates as f64)
+        -distribution.inverse_cdf(0.025 / comparisons)
     };
-    KNOWN.with_borrow_mut(|known| *known.entry((freedom, candidates)).or_insert_with(search))
+    KNOWN.with_borrow_mut(|known| *known.entry((freedom, comparisons.to_bits())).or_insert_with(search))
 }
 
 #[cfg(test)]
@@ -83,7 +96,7 @@ mod tests {
             (4, 5000, 27.77164766),
             (999999, 1, 1.959966357),
         ] {
-            let found = critical_value(freedom, candidates);
+            let found = critical_value(freedom, f64::from(candidates));
             assert!((found / expected - 1.0).abs() < 1e-7, "{freedom}, {candidates}: {found}");
         }
     }

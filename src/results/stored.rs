@@ -97,6 +97,7 @@ impl Results {
             results.note_first(EDITED);
         }
         (results.seconds, results.steps_computed) = (Some(meta.seconds), meta.steps_computed);
+        results.stability_limits = meta.stability_limits;
         results.outline.steps_planned = meta.steps_computed;
         results.stored = Some(Stored { version: meta.version, command: meta.command });
         Ok(results)

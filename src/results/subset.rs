@@ -46,6 +46,7 @@ impl Results {
         }
         let facts = Facts {
             experiment_hash: String::new(),
+            retitled_hash: None,
             train_sizes: points.iter().filter_map(|point| outline.facts.train_size(*point)).collect(),
             linear: points.iter().filter_map(|point| outline.facts.linear(*point)).collect(),
             steps_requested: wanted.seeds as u64
@@ -64,6 +65,7 @@ impl Results {
             outcomes: runs().map(|run| self.outcomes[run]).collect(),
             curves: runs().map(|run| self.curves[run].clone()).collect(),
             details: runs().map(|run| self.details[run].clone()).collect(),
+            stability_limits: points.iter().filter_map(|point| self.stability_limits.get(*point).copied()).collect(),
             finished: part.runs(),
             steps_computed: self.steps_computed,
             seconds: self.seconds,

@@ -181,15 +181,18 @@ impl Results {
         let own = ["against", "metric", "difference", "ci95", "pairs", "pairs_lost", "chosen_on", "candidates"];
         let mut header = names(self.keys().chain(own));
         header.extend(self.keys().map(|key| format!("against_{key}")));
-        let rows = verdict.comparisons.iter().map(|comparison| {
+        header.push("ci95_seeds".into());
+        let opposed = verdict.comparisons.iter().filter_map(|comparison| comparison.opposed_by.as_deref());
+        let rows = verdict.comparisons.iter().chain(opposed).map(|comparison| {
             let mut row = self.outline.points[comparison.point].cells.clone();
-            row.extend([comparison.baseline.name().into(), Metric::TestLoss.word().into()]);
+            row.extend([comparison.baseline.name().into(), comparison.metric.word().into()]);
             row.extend(estimate_cells(comparison.difference));
             row.extend(
                 [self.outline.seeds - comparison.pairs_lost, comparison.pairs_lost].map(|count| count.to_string()),
             );
-            row.extend([verdict.chosen_set().into(), verdict.candidates.to_string()]);
+            row.extend([verdict.chosen_set().into(), comparison.candidates.to_string()]);
             row.extend_from_slice(&self.outline.points[comparison.baseline_point].cells);
+            row.push(cell(comparison.ci95_seeds));
             row
         });
         Table { header, rows: Box::new(rows) }

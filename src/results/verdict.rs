@@ -1,134 +1,110 @@
-//! Chooses the best setting, and compares it with its rivals within each seed.
+//! The verdict on a sweep: a finding for each problem in it, with its cautions.
 
-use super::{Estimate, Family, Finding, Metric, Results, advice, compare};
-use crate::sweep::Outline;
+use std::collections::HashSet;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Baseline {
-    Sgd,
-    Sgdm,
-    /// The same grid point with `method = "matched-sgd"`.
-    Control,
-    /// The best t_d of another `momentum_shape`.
-    OtherShape,
-    /// The second best grid point, in a sweep that does not go from SGD to SGDM.
-    NextBest,
-}
+use serde_json::json;
 
-impl Baseline {
-    /// Its name in `comparisons.csv`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Sgd => "sgd",
-            Self::Sgdm => "sgdm",
-            Self::Control => "matched-sgd",
-            Self::OtherShape => "other-shape",
-            Self::NextBest => "next-best",
-        }
-    }
-}
+use super::caution::Concerns;
+use super::comparison::{Judge, Selection};
+use super::wording::Writer;
+use super::{Caution, CautionKind, Comparison, Duplicates, Family, Finding, Metric, Problem, Results, advice};
+use crate::experiment::typed;
 
-/// The test loss of a chosen grid point minus that of a baseline, seed by seed.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Comparison {
-    pub point: usize,
-    pub baseline: Baseline,
-    pub baseline_point: usize,
-    /// `None` if no pair is left.
-    pub difference: Option<Estimate>,
-    /// Whether it stays clear of 0 when the interval is also widened for the point's other comparisons.
-    pub is_decisive: bool,
-    /// Seeds for which either run diverged.
-    pub pairs_lost: usize,
-}
+/// Past this many, the findings are only in `verdict.json`.
+const MOST_FINDINGS_SHOWN: usize = 24;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
+    /// The answer in plain words. With several findings it sums them up.
     pub headline: String,
+    /// The statistics behind it.
     pub detail: String,
-    /// Why runs diverged or units died, and what to try.
+    /// One for each problem.
+    pub findings: Vec<ProblemFinding>,
+    /// One for each kind that any finding has.
+    pub cautions: Vec<Caution>,
+    /// Why runs diverged, units died or a metric hides what was learnt, and what to try.
     pub advice: Vec<String>,
     /// How the measurements stand against the bounds, if a theorem is about any of them.
-    pub finding: Option<Finding>,
-    /// The grid point that the headline is about.
+    pub bounds: Option<Finding>,
+    /// The grid point that the headline is about. `None` with several problems, since those are not ranked.
     pub best: Option<usize>,
+    /// Those of each problem in turn. A problem's first for each baseline is the one behind its headline.
     pub comparisons: Vec<Comparison>,
     /// The metric that chose the best points.
     pub chosen_on: Metric,
-    /// The number of comparisons that intervals are widened for. It is 1 if the choice did not see the test set.
+    /// The largest number of comparisons that an interval is widened for. It is 1 if the choice did not see the test set.
     pub candidates: usize,
 }
 
-/// Points to choose one of, and what to compare it with.
-struct Contest {
-    entrants: Vec<usize>,
-    baselines: Vec<(Baseline, usize)>,
-    /// The most points that a baseline was itself chosen from.
-    rivals: usize,
+/// What the verdict says of one problem.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ProblemFinding {
+    /// The keys that fix the problem, with their values.
+    pub keys: Vec<(String, String)>,
+    /// Those in words, as in `n = 500`. It is empty if the sweep has one problem.
+    pub name: String,
+    /// The chosen grid point. `None` if every run diverged.
+    pub point: Option<usize>,
+    /// The method of that point, if methods are compared.
+    pub subject: Option<Family>,
+    pub headline: String,
+    /// The differences with their intervals.
+    pub numbers: String,
+    pub cautions: Vec<CautionKind>,
+    /// All of it in words, fit to be quoted alone.
+    pub text: String,
+}
+
+/// One problem, judged but not yet put into words.
+pub(super) struct Judged {
+    pub problem: Problem,
+    /// `None` if every run diverged.
+    pub selection: Option<Selection>,
+    pub comparisons: Vec<Comparison>,
+    pub concerns: Concerns,
 }
 
 impl Verdict {
     /// Of a sweep that is done.
     pub fn new(results: &Results) -> Self {
-        let outline = &results.outline;
-        let all = 0..outline.points.len();
-        let is_measured = |point: &usize| results.estimate(*point, Metric::TestLoss).is_some();
-        let chosen_on = results.chosen_on();
-        let ranked = |points: &[usize]| results.ranked(points, chosen_on);
+        let duplicates = Duplicates::new(results);
+        let judge = Judge::new(results, &duplicates);
+        let judged = judge_problems(&judge);
+        let writer = Writer::new(&judge);
+        let findings: Vec<ProblemFinding> = judged.iter().map(|own| writer.finding(own, judged.len() > 1)).collect();
+        let (headline, detail) = writer.overview(&judged, &findings);
+        let all: Vec<&Judged> = judged.iter().collect();
+        let cautions = writer.cautions(&all, all.len());
+        let mut advice = advice::advice(results);
+        advice.extend(Some(writer.shortfall_advice(&all, all.len())).filter(|text| !text.is_empty()));
 
-        let mut contests = match outline.experiment.tune {
-            Some(_) => tuned_contests(outline, ranked),
-            None => schedule_contests(outline, ranked),
-        };
-        contests.retain(|contest| contest.entrants.iter().any(is_measured));
-        let mut candidates = contests.iter().map(|contest| contest.entrants.len() * contest.rivals).sum();
-        if contests.is_empty() {
-            let mut entrants = ranked(&all.collect::<Vec<_>>());
-            let fewest = entrants.first().map(|point| results.diverged(*point));
-            entrants.retain(|point| Some(results.diverged(*point)) == fewest);
-            candidates = entrants.len() * entrants.len().saturating_sub(1) / 2;
-            let baselines = entrants.get(1).map(|second| (Baseline::NextBest, *second)).into_iter().collect();
-            contests.push(Contest { entrants, baselines, rivals: 1 });
+        let comparisons: Vec<Comparison> = judged.into_iter().flat_map(|own| own.comparisons).collect();
+        let has_twins = results.outline.experiment.settings().has_twins();
+        Self {
+            headline,
+            detail,
+            best: if let [only] = &findings[..] { only.point } else { None },
+            findings,
+            cautions,
+            advice,
+            // Whoever asks only for gradient norms need not hear that no theorem covers them.
+            bounds: results.finding().filter(|own| has_twins || own.headline != Finding::NOTHING),
+            candidates: comparisons.iter().map(|comparison| comparison.candidates).max().unwrap_or(1),
+            comparisons,
+            chosen_on: judge.chosen_on,
         }
-        let candidates = if chosen_on == Metric::ValidationLoss { 1 } else { candidates.max(1) };
-
-        let (mut winners, mut comparisons) = (Vec::new(), Vec::new());
-        let controls = controls(outline);
-        for contest in contests {
-            let Some(&point) = ranked(&contest.entrants).first() else { continue };
-            winners.push(point);
-            let control = controls[point].map(|control| (Baseline::Control, control));
-            let claims = contest.baselines.len() + usize::from(control.is_some());
-            for (baseline, baseline_point) in contest.baselines.into_iter().chain(control) {
-                let loss = |run| results.value(run, Metric::TestLoss);
-                let pairs = outline.runs_of(point).zip(outline.runs_of(baseline_point));
-                let differences = pairs.filter_map(|(a, b)| Some(loss(a)? - loss(b)?));
-                let difference = Estimate::among(differences.clone(), candidates);
-                let is_decisive =
-                    Estimate::among(differences, candidates * claims).is_some_and(|wide| wide.is_clear_of_zero());
-                let pairs_lost = outline.seeds - difference.map_or(0, |difference| difference.count);
-                comparisons.push(Comparison { point, baseline, baseline_point, difference, is_decisive, pairs_lost });
-            }
-        }
-        let best = ranked(&winners).first().copied();
-        let (headline, detail, advice) = (String::new(), String::new(), advice::advice(results));
-        // Whoever asks only for gradient norms need not hear that no theorem covers them.
-        let finding = results
-            .finding()
-            .filter(|own| outline.experiment.settings().has_twins() || own.headline != Finding::NOTHING);
-        let mut verdict = Self { headline, detail, advice, finding, best, comparisons, chosen_on, candidates };
-        (verdict.headline, verdict.detail) = verdict.in_words(results);
-        verdict
     }
 
     /// For homework: it tells neither which setting won, nor why others failed.
     pub fn withheld(self) -> Self {
-        let (headline, detail) = ("The verdict is left to you.", "Read the figure and the table.");
         Self {
-            headline: headline.into(),
-            detail: detail.into(),
+            headline: "The verdict is left to you.".into(),
+            detail: "Read the figure and the table.".into(),
+            findings: Vec::new(),
+            cautions: Vec::new(),
             advice: Vec::new(),
-            finding: None,
+            bounds: None,
             best: None,
             comparisons: Vec::new(),
             ..self
@@ -136,70 +112,62 @@ impl Verdict {
     }
 
     pub fn chosen_set(&self) -> &'static str {
-        if self.chosen_on == Metric::ValidationLoss { "validation" } else { "test" }
+        if self.chosen_on.is_of_validation() { "validation" } else { "test" }
     }
+
+    /// A line for each finding, if there are several. A single one is the headline.
+    pub fn finding_lines(&self) -> Vec<String> {
+        if self.findings.len() < 2 {
+            return Vec::new();
+        }
+        let line = |own: &ProblemFinding| format!("{}: {} {}", own.name, own.headline, own.numbers).trim_end().into();
+        let mut lines: Vec<String> = self.findings.iter().take(MOST_FINDINGS_SHOWN).map(line).collect();
+        if self.findings.len() > lines.len() {
+            lines.push(format!("verdict.json in the results folder has all {} findings.", self.findings.len()));
+        }
+        lines
+    }
+
+    /// `verdict.json`.
+    pub fn to_json(&self) -> serde_json::Value {
+        let finding = |own: &ProblemFinding| {
+            // A number stays a number, and a list a list.
+            let value = |cell: &str| serde_json::to_value(typed(cell)).unwrap_or_else(|_| cell.into());
+            let keys: serde_json::Map<_, _> = own.keys.iter().map(|(key, cell)| (key.clone(), value(cell))).collect();
+            json!({ "where": keys, "text": own.text, "run": own.point, "cautions": own.cautions })
+        };
+        json!({ "text": self.to_string(), "findings": self.findings.iter().map(finding).collect::<Vec<_>>() })
+    }
+}
+
+fn judge_problems(judge: &Judge) -> Vec<Judged> {
+    let mut problems = judge.results.outline.problems();
+    // A key that the model ignores makes problems of the very same runs. Only the first of those is judged.
+    let mut seen = HashSet::new();
+    problems.retain(|problem| {
+        let measured = judge.results.ranked(&problem.points, judge.chosen_on);
+        let runs: Vec<usize> = measured.iter().map(|point| judge.duplicates.original(*point)).collect();
+        runs.is_empty() || seen.insert(runs)
+    });
+
+    let selections: Vec<Option<Selection>> = problems.iter().map(|problem| judge.select(problem)).collect();
+    let claims = selections.iter().flatten().map(|selection| selection.rivals.len()).sum();
+    let judged = |(problem, selection): (Problem, Option<Selection>)| {
+        let comparisons = selection.as_ref().map_or(Vec::new(), |selection| judge.compare(selection, claims));
+        let concerns = selection.as_ref().map(|selection| Concerns::new(judge, &problem, selection, &comparisons));
+        Judged { problem, selection, comparisons, concerns: concerns.unwrap_or_default() }
+    };
+    problems.into_iter().zip(selections).map(judged).collect()
 }
 
 impl std::fmt::Display for Verdict {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.finding.iter().try_for_each(|finding| writeln!(formatter, "{}\n{}", finding.headline, finding.detail))?;
-        write!(formatter, "{}\n{}", self.headline, self.detail)?;
-        self.advice.iter().try_for_each(|advice| write!(formatter, "\n{advice}"))
+        let mut lines: Vec<String> = Vec::new();
+        lines.extend(self.bounds.iter().flat_map(|bounds| [bounds.headline.clone(), bounds.detail.clone()]));
+        lines.extend([self.headline.clone(), self.detail.clone()]);
+        lines.extend(self.finding_lines());
+        lines.extend(self.cautions.iter().map(|caution| format!("Caution: {}", caution.text)));
+        lines.extend(self.advice.iter().cloned());
+        formatter.write_str(&lines.join("\n"))
     }
-}
-
-/// A contest for each line of early momentum that has SGD, SGDM and something between them.
-fn schedule_contests(outline: &Outline, ranked: impl Fn(&[usize]) -> Vec<usize>) -> Vec<Contest> {
-    let contest = |line: Vec<usize>| {
-        let point = |index: &usize| &outline.points[*index];
-        let first = point(&line[0]);
-        // The first update has no velocity, so t_d = 1 is SGD too.
-        let sgd = *line.iter().find(|index| point(index).momentum_steps <= 1)?;
-        let sgdm = *line.iter().find(|index| point(index).momentum_steps == first.steps)?;
-        let entrants: Vec<usize> =
-            line.into_iter().filter(|index| (2..first.steps).contains(&point(index).momentum_steps)).collect();
-        let is_sgdem = first.is_early && !first.is_control && first.momentum > 0.0 && !entrants.is_empty();
-        let mut contest = is_sgdem.then(|| Contest {
-            entrants,
-            baselines: vec![(Baseline::Sgd, sgd), (Baseline::Sgdm, sgdm)],
-            rivals: 1,
-        })?;
-        if let Some(shape) = outline.column("momentum_shape") {
-            for other in outline.line_through(sgd, shape).filter(|other| !point(other).is_early) {
-                // A drawn schedule is the same at every t_d, and any shape is SGD at 0.
-                let count = if point(&other).cells[shape].starts_with('[') { 1 } else { usize::MAX };
-                let line = outline
-                    .line_through(other, Outline::MOMENTUM_STEPS)
-                    .filter(|index| point(index).momentum_steps > 1);
-                let line: Vec<usize> = line.take(count).collect();
-                contest.rivals = contest.rivals.max(line.len());
-                contest.baselines.push((Baseline::OtherShape, ranked(&line).first().copied().unwrap_or(line[0])));
-            }
-        }
-        Some(contest)
-    };
-    outline.lines_along(Outline::MOMENTUM_STEPS).into_iter().filter_map(contest).collect()
-}
-
-/// With `[compare]`, the SGDEM of each group against its best SGD and its best SGDM.
-fn tuned_contests(outline: &Outline, ranked: impl Fn(&[usize]) -> Vec<usize>) -> Vec<Contest> {
-    let contest = |mut group: [Vec<usize>; 4]| {
-        let entrants = std::mem::take(&mut group[Family::Sgdem as usize]);
-        let ends = [(Baseline::Sgd, &group[Family::Sgd as usize]), (Baseline::Sgdm, &group[Family::Sgdm as usize])];
-        let best = |(baseline, all): &(Baseline, &Vec<usize>)| Some((*baseline, *ranked(all).first().or(all.first())?));
-        let rivals = ends[0].1.len().max(ends[1].1.len());
-        (rivals > 0).then(|| Contest { entrants, baselines: ends.iter().filter_map(best).collect(), rivals })
-    };
-    compare::groups(outline).into_iter().filter_map(contest).collect()
-}
-
-/// For each grid point with momentum, the one that is its control.
-fn controls(outline: &Outline) -> Vec<Option<usize>> {
-    let mut controls = vec![None; outline.points.len()];
-    for line in outline.column("method").into_iter().flat_map(|column| outline.lines_along(column)) {
-        let (theirs, others): (Vec<usize>, Vec<usize>) =
-            line.iter().partition(|point| outline.points[**point].is_control);
-        others.into_iter().for_each(|point| controls[point] = theirs.first().copied());
-    }
-    controls
 }

@@ -96,9 +96,15 @@ pub(super) fn outline(experiment: &Experiment, points: &[Resolved], point_keys: 
         point.key = u128::from_le_bytes(hash.as_chunks().0[0]);
     }
     let names = outline.columns.iter().map(|column| column.key.as_str()).collect::<Vec<_>>().join(" ");
-    let rest = format!("{names}\n{seeds} {first_seed} {recorded}{}{}", experiment.title, experiment.showing_toml());
-    outline.facts.experiment_hash =
-        hex(&Sha256::new().chain_update(point_keys.as_flattened()).chain_update(rest).finalize());
+    let hash = |title: &str| {
+        let rest = format!("{names}\n{seeds} {first_seed} {recorded}{title}{}", experiment.showing_toml());
+        hex(&Sha256::new().chain_update(point_keys.as_flattened()).chain_update(rest).finalize())
+    };
+    // The hash has the title as it was given, so that a command still finds the folder that an earlier version wrote.
+    outline.facts.experiment_hash = hash(&experiment.title);
+    outline.experiment.fit_title_to_data();
+    outline.facts.retitled_hash =
+        (outline.experiment.title != experiment.title).then(|| hash(&outline.experiment.title));
     outline
 }
 

@@ -38,6 +38,9 @@ pub struct Facts {
     pub data_hash: String,
     /// A hash of the runs' keys and of all else that decides what a results folder holds.
     pub experiment_hash: String,
+    /// If a preset's title was replaced, the hash of the experiment with the new title, as the folder has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retitled_hash: Option<String>,
     /// Those of the first grid point, in the order of the outputs.
     pub classes: Vec<String>,
     pub features: usize,
@@ -244,14 +247,18 @@ impl Outline {
             (symbol, cell) => format!("{symbol} = {cell}"),
         };
         // A drawn schedule ignores t_d.
-        let is_drawn =
-            self.column("momentum_shape").is_some_and(|shape| self.points[point].cells[shape].starts_with('['));
+        let is_drawn = self.is_drawn(point);
         columns
             .into_iter()
             .filter(|column| !is_drawn || *column != Self::MOMENTUM_STEPS)
             .map(part)
             .collect::<Vec<_>>()
             .join(", ")
+    }
+
+    /// Whether a grid point has a swept `momentum_shape` that is a list of points.
+    pub fn is_drawn(&self, point: usize) -> bool {
+        self.column("momentum_shape").is_some_and(|shape| self.points[point].cells[shape].starts_with('['))
     }
 
     /// The grid points that agree with `point` in all columns but one.

@@ -96,7 +96,15 @@ test("the host scrolls under the wheel, and Tab goes through the controls and ou
     await page.waitForTimeout(50);
     visited.push(await embed.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent.slice(0, 20)));
   }
-  assert.deepEqual(visited.slice(0, -1), ["Open the lab", "Figure", "Curves", "Table", "Notes", "Step size α", "Activation"]);
+  const remedies = await embed.locator("#cautions button").allTextContents();
+  assert.ok(remedies.includes("Tune the step size"));
+  assert.deepEqual(visited.slice(0, -1), ["Open the lab", "Figure", "Curves", "Table", "Notes", ...remedies, "Step size α", "Activation"]);
+});
+
+test("a caution's remedy trains again", async (t) => {
+  const [, embed] = await hostPage(t, frame(["autorun=1"]));
+  await expectState(embed, "done");
+  await afterChange(embed, () => embed.getByRole("button", { name: "Tune the step size" }).click());
 });
 
 for (const [width, height] of [[320, 480], [700, 420], [1300, 800]]) {

@@ -21,7 +21,7 @@ const SWEEPS = [
 ];
 
 const LONGER = [...SMALL, "train.steps=30000", "model.kind=linear", "train.momentum=0.5", "train.step_size=0.001", "sweep.seeds=4"];
-const BEATS_BOTH = /beats both plain SGD and momentum throughout/;
+const BEATS_SGD = /beats plain SGD: its test loss is lower by/;
 
 const [site, withWebGpu, withoutWebGpu] = [await serve(), await launch(SOFTWARE_WEBGPU), await launch()];
 after(() => Promise.all([withWebGpu.close(), withoutWebGpu.close(), site.close()]));
@@ -71,7 +71,7 @@ test("the page opens on quickstart, and passes over a software GPU", async (t) =
   await expectState(page, "done");
   assert.equal(await page.getAttribute("body", "data-device"), "cpu");
   assert.equal(await page.locator("#results tbody tr").count(), 33);
-  assert.match(await page.textContent("#status"), BEATS_BOTH);
+  assert.match(await page.textContent("#status"), BEATS_SGD);
 });
 
 test("quickstart finishes with WebGPU off, and loads no stored results", async (t) => {
@@ -79,7 +79,7 @@ test("quickstart finishes with WebGPU off, and loads no stored results", async (
   const page = await open(t, withoutWebGpu, []);
   await expectState(page, "done");
   assert.equal(await page.evaluate(async () => await navigator.gpu?.requestAdapter() ?? null), null);
-  assert.match(await page.textContent("#status"), BEATS_BOTH);
+  assert.match(await page.textContent("#status"), BEATS_SGD);
   assert.deepEqual(site.requests.map(({ name }) => name).sort(), ["index.html", "sgdem.js", "sgdem_bg.wasm"]);
 });
 
@@ -94,7 +94,7 @@ test("quickstart finishes with navigator.gpu removed, in the page and in its wor
   const page = await open(t, withWebGpu, [], { prepare });
   await expectState(page, "done");
   assert.deepEqual(await Promise.all([page, page.workers()[0]].map((scope) => scope.evaluate(() => "gpu" in navigator))), [false, false]);
-  assert.match(await page.textContent("#status"), BEATS_BOTH);
+  assert.match(await page.textContent("#status"), BEATS_SGD);
 });
 
 test("with no WebGL either, the plain page trains", async (t) => {
@@ -198,7 +198,7 @@ test("a preset of the paper opens on its stored results", async (t) => {
   const page = await open(t, withoutWebGpu, ["preset=notmnist-tuned"]);
   await expectState(page, "done");
   assert.equal(await page.locator("#results tbody tr").count(), 32);
-  assert.match(await page.textContent("#status"), /Each method is at its best setting/);
+  assert.match(await page.textContent("#status"), /plain SGD \(best at α = 0\.01\)/);
 });
 
 test("the page exports pictures, tables and scripts", async (t) => {

@@ -8,7 +8,7 @@ fn with_no_display_it_runs_quickstart_and_says_where_the_figure_is() {
     // Other systems always have a display.
     let (stdout, stderr) = terminal.expect(0, if cfg!(target_os = "linux") { "" } else { "run quickstart" });
     assert!(stderr.contains("Training 264 runs") && !stderr.contains("error"), "{stderr}");
-    assert!(stdout.contains("beats both") && stdout.trim_end().ends_with("figure.svg"), "{stdout}");
+    assert!(stdout.contains("beats plain SGD") && stdout.trim_end().ends_with("figure.svg"), "{stdout}");
     assert_eq!(terminal.read("results/quickstart/runs.csv").lines().count(), 265);
     assert_eq!(terminal.read("results/quickstart/curves.csv").lines().count(), 1 + 264 * 20);
 }

@@ -41,6 +41,7 @@ fn a_mistake_in_those_tables_gives_its_line() {
         ("[[figure]]\nwhere = 3", "line 4: `figure.where` must be a table"),
         ("[[figure]]\nlog = 'z'", "line 4: `figure.log` must be x, y, xy or none"),
         ("[figure]\ny = 'gap'", "line 3: `figure` takes a table for each panel, written [[figure]]"),
+        ("[compare]\nmetric = 'gap'", "line 4: `compare.metric` must be test_loss or test_accuracy"),
         ("[compare]\ntune = ['steps']", "line 4: compare.tune: `steps` is not swept; the swept keys are: momentum"),
         ("[lesson]\ncontrols = ['lr']", "line 4: lesson.controls: unknown key `lr`"),
         ("[lesson]\nview = 'movie'", "line 4: `lesson.view` must be one of sweep"),

@@ -36,6 +36,7 @@ const CHANGES: &[&str] = &[
     "sweep.source=[spirals, 'https://example.org/a b.npz?x=1&y=2']",
     "sweep.first_seed=7",
     "compare.tune=[]",
+    "compare.metric=test_accuracy",
     "compare.tune=[momentum]",
     "compare=none",
     "figure=[]",

@@ -21,7 +21,11 @@ fn a_folder_of_version_0_1_0_opens_whole_and_is_still_recognised() {
     assert_eq!(csv(results.runs_table()), read("runs.csv"));
     assert_eq!(csv(results.curves_table()), read("curves.csv"));
     assert_eq!(csv(results.summary_table()), read("summary.csv"));
-    assert_eq!(csv(results.comparisons_table(&Verdict::new(&results))), read("comparisons.csv"));
+    let verdict = Verdict::new(&results);
+    assert!(verdict.detail.contains("on this test set"), "{verdict}");
+    assert!(verdict.comparisons.iter().all(|own| own.difference.unwrap().ci95 == own.ci95_seeds));
+    let header = |table: &str| table.lines().next().unwrap().to_owned();
+    assert_eq!(header(&csv(results.comparisons_table(&verdict))), header(&read("comparisons.csv")) + ",ci95_seeds");
     assert_eq!((results.outline.points[0].steps, results.outline.facts.notes.len()), (50, 0));
 
     let (terminal, folder) = (Terminal::new(), folder.to_str().unwrap());

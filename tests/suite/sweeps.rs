@@ -131,7 +131,10 @@ fn quickstart_agrees_with_independent_measurements() {
         }
     }
     let verdict = Verdict::new(&results);
-    assert!(verdict.headline.starts_with("At μ = 0.9,") && verdict.headline.contains("beats both"), "{verdict}");
+    assert!(
+        verdict.headline.contains("(μ = 0.9) beats plain SGD") && verdict.headline.contains("at equal μ"),
+        "{verdict}"
+    );
 }
 
 #[test]

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use proptest::sample::select;
 use sgdem::data::{DataSpec, Rows, Set, Sizes, Split};
 use sgdem::experiment::{Experiment, Metric};
-use sgdem::results::Results;
+use sgdem::results::{Estimate, Results};
+use sgdem::sweep::{Options, Plan};
 
 use crate::properties::{check, options, shapes};
 use crate::reference::Reference;
@@ -142,7 +143,7 @@ fn seeds_share_the_probes_that_they_do_not_learn_from_and_keep_their_splits() {
 }
 
 #[test]
-fn the_folder_holds_the_largest_mean_over_the_probes() {
+fn the_folder_holds_each_pair_on_the_probe_that_is_worst_for_the_others() {
     let text = "[data]\nsource = 'moons'\ntrain_size = 30\ntest_size = 40\n[model]\nactivation = 'tanh'\n[train]\nsteps = 20\n\
                 [sweep]\nseeds = 30\nstep_size = [0.1, 1e30]\n[stability]\n";
     let terminal = Terminal::new();
@@ -154,12 +155,26 @@ fn the_folder_holds_the_largest_mean_over_the_probes() {
     let on = |run: usize, probe: usize| {
         fresh.details[run].as_ref().and_then(|all| all.probes.get(probe).copied()).unwrap_or(0.0)
     };
-    let means = (0..39).map(|probe| fresh.outline.runs_of(0).map(|run| f64::from(on(run, probe))).sum::<f64>() / 30.0);
+    let of_probe = |probe| Estimate::of(fresh.outline.runs_of(0).map(|run| f64::from(on(run, probe)))).unwrap();
+    let highest = (0..39).map(of_probe).map(|own| own.mean + own.ci95.unwrap()).fold(0.0, f64::max);
 
     let summary = terminal.read("out/summary.csv");
     let rows: Vec<Vec<&str>> = summary.lines().map(|line| line.split(',').collect()).collect();
     let column = rows[0].iter().position(|name| *name == "stability").unwrap();
-    assert_close(&[rows[1][column].parse::<f64>().unwrap()], &[means.fold(0.0, f64::max)], 1e-12, "stability");
+    let held_out = |own: usize| {
+        let others =
+            |probe| fresh.outline.runs_of(0).filter(|run| *run != own).map(|run| f64::from(on(run, probe))).sum();
+        f64::from(on(own, (0..39).max_by(|a, b| f64::total_cmp(&others(*a), &others(*b))).unwrap()))
+    };
+    let plain = Estimate::of(fresh.outline.runs_of(0).map(held_out)).unwrap();
+    let expected = [plain.mean, plain.ci95.unwrap().max(highest - plain.mean)];
+    assert_close(
+        &[column, column + 1].map(|column| rows[1][column].parse::<f64>().unwrap()),
+        &expected,
+        1e-12,
+        "stability",
+    );
+    assert_eq!(stored.estimate(0, Metric::Stability), fresh.estimate(0, Metric::Stability));
     assert_eq!(rows[2][column], "");
     assert!(
         ["runs", "curves"].iter().all(|name| terminal.read(&format!("out/{name}.csv")).contains(",twin_distance,"))
@@ -174,4 +189,64 @@ fn the_folder_holds_the_largest_mean_over_the_probes() {
 
     let without = Experiment::parse(&format!("{text}change = 'none'\nprobes = 5"), "".as_ref()).unwrap();
     assert!(!without.settings().has_twins() && !without.to_toml().contains("stability"));
+}
+
+#[test]
+fn with_few_pairs_stability_is_not_too_high_and_its_interval_holds() {
+    let keys = "data.source=moons; data.train_size=30; data.test_size=201; model.hidden=[8]; model.activation=tanh; \
+                train.steps=100; train.step_size=0.1; stability.probes=200";
+    let all = sgdem::run(&experiment(&format!("{keys}; sweep.seeds=4000")), &cpu(2)).unwrap();
+    let truth = all.estimate(0, Metric::Stability).unwrap().mean;
+    for pairs in [8, 40] {
+        let outline = Plan::new(&experiment(&format!("{keys}; sweep.seeds={pairs}")), None).unwrap().outline;
+        let (trials, mut mean, mut largest_mean, mut held) = (4000 / pairs, 0.0, 0.0, 0);
+        for trial in 0..trials {
+            let (mut few, mut sums) = (Results::new(outline.clone(), all.device.clone()), [0.0; 200]);
+            for run in 0..pairs {
+                let kept = all.kept(trial * pairs + run).unwrap();
+                let probes = &kept.detail.as_ref().unwrap().probes;
+                sums.iter_mut().zip(probes).for_each(|(sum, difference)| *sum += f64::from(*difference));
+                few.reuse(run, kept);
+            }
+            let estimate = few.estimate(0, Metric::Stability).unwrap();
+            mean += estimate.mean / trials as f64;
+            largest_mean += sums.into_iter().fold(0.0, f64::max) / 4000.0;
+            held += usize::from((estimate.mean - truth).abs() <= estimate.ci95.unwrap());
+        }
+        let case = format!("{pairs} pairs: {mean} and {largest_mean} for {truth}; {held} of {trials} hold");
+        println!("{case}");
+        assert!(mean <= truth && truth - mean < largest_mean - truth && held * 100 >= 92 * trials, "{case}");
+    }
+}
+
+#[test]
+fn bounds_do_not_depend_on_company_shards_or_threads() {
+    let text = "[data]\nsource = 'moons'\ntrain_size = 50\ntest_size = 50\n[model]\nhidden = [16]\nactivation = 'tanh'\n\
+                [train]\nstep_size = 0.5\nmomentum_steps = 0\n[record]\ncurve_points = 0\n[stability]\nprobes = 5\n\
+                [sweep]\nseeds = 2\nsteps = [256, 300, 400, 500, 600, 700, 800, 900, 1000, 1100, 1200]";
+    let terminal = Terminal::new();
+    terminal.write("e.toml", text);
+    terminal.expect(0, "run e.toml --out all --threads 3");
+    let all = terminal.read("all/bounds.csv");
+    for steps in [256, 700, 1200] {
+        terminal.expect(0, &format!("run e.toml --out {steps} --set sweep.steps=[{steps}]"));
+        let alone = terminal.read(&format!("{steps}/bounds.csv"));
+        assert!(alone.lines().count() > 2 && alone.lines().all(|row| all.contains(row)), "{alone}");
+    }
+    for shard in 1..=5 {
+        terminal.expect(0, &format!("run e.toml --shard {shard}/5 --out s{shard}"));
+    }
+    terminal.expect(0, "merge s5 s3 s1 s2 s4 --out merged");
+    assert_eq!(terminal.read("merged/bounds.csv"), all);
+
+    // An interrupted sweep goes on without the runs that had finished.
+    let plan = Plan::new(&Experiment::load(&terminal.path("e.toml")).unwrap(), None).unwrap();
+    let whole = sgdem::run(&plan.outline.experiment, &cpu(1)).unwrap();
+    let (finished, mut rest): (Vec<bool>, _) = ((0..22).map(|run| run % 11 < 8).collect(), None);
+    let sink = |event| {
+        Results::absorb(&mut rest, event);
+        std::ops::ControlFlow::Continue(())
+    };
+    pollster::block_on(plan.run_with(&cpu(1), Options { finished: &finished, ..Options::default() }, sink)).unwrap();
+    assert_eq!(rest.unwrap().details[8..11], whole.details[8..11]);
 }

@@ -18,6 +18,7 @@ use super::{App, Question, Status, marks, words};
 use crate::experiment::Key;
 use crate::figure::{Figure, Position, Role, Scene, Spot};
 use crate::link::Layout;
+use crate::results::Caution;
 
 /// All of it is text, which the page shows as text.
 #[derive(Debug, Serialize)]
@@ -31,6 +32,7 @@ pub struct Sheet {
     pub detail: String,
     /// What must not be missed: a failed GPU, advice, refused input.
     pub warnings: Vec<String>,
+    pub cautions: Vec<CautionSheet>,
     pub has_failed: bool,
     pub status: String,
     pub is_stored: bool,
@@ -45,6 +47,13 @@ pub struct Sheet {
     pub takes_data: bool,
     /// While that is being looked at.
     pub intake: Option<IntakeSheet>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CautionSheet {
+    pub text: String,
+    /// The words on the button of its remedy.
+    pub remedy: Option<&'static str>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -63,6 +72,10 @@ pub enum Action {
     Open {
         tab: usize,
     },
+    /// Applies the remedy of one of the sheet's cautions.
+    Remedy {
+        caution: usize,
+    },
     OpenIntake,
     CloseIntake,
     TrainOnIntake,
@@ -80,6 +93,14 @@ pub struct Stand {
     tabs: Vec<Tab>,
     drawn: Option<(Figure, Scene)>,
     refusal: Option<String>,
+}
+
+fn cautions(app: &App) -> &[Caution] {
+    words::shown_verdict(app).map_or(&[], |verdict| &verdict.cautions)
+}
+
+fn describe_caution(caution: &Caution) -> CautionSheet {
+    CautionSheet { text: caution.text.clone(), remedy: caution.remedy.as_ref().map(|remedy| remedy.label) }
 }
 
 impl Stand {
@@ -116,6 +137,7 @@ impl Stand {
             headline,
             detail,
             warnings: warnings.collect(),
+            cautions: cautions(app).iter().map(describe_caution).collect(),
             has_failed: matches!(lab.status, Status::Failed(_)),
             status: lab.status_line(),
             is_stored: lab.current().is_some_and(|results| results.stored.is_some()),
@@ -172,6 +194,10 @@ impl Stand {
             Action::Answer { name, prediction } => app.answer(&name, &prediction),
             Action::OpenIntake => {
                 app.intake.open(Some(&app.lab.experiment).filter(|own| has_own_data(own)), &app.lab.place)
+            }
+            Action::Remedy { caution } => {
+                let remedy = cautions(app).get(caution).and_then(|caution| caution.remedy.clone());
+                self.refusal = remedy.and_then(|remedy| app.lab.apply(&remedy).err()).map(|error| error.to_string());
             }
             Action::CloseIntake => app.intake.close(),
             Action::TrainOnIntake => app.train_on_intake(),

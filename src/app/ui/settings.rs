@@ -8,7 +8,7 @@ use super::style::Look;
 use super::widgets::{Field, captioned, chip, pick, remark};
 use crate::app::App;
 use crate::backend::DeviceChoice;
-use crate::experiment::{Experiment, KEYS, Key, Lesson, TABLES, plain, typed};
+use crate::experiment::{Experiment, KEYS, Key, KeyRole, Lesson, Metric, TABLES, plain, typed};
 
 pub fn show(ui: &mut Ui, app: &mut App) {
     let more = CollapsingHeader::new(RichText::new("More settings").color(Look::here(ui).faint));
@@ -110,10 +110,15 @@ pub fn chips<'a>(ui: &mut Ui, words: impl Iterator<Item = &'a str>, is_on: impl 
 }
 
 fn compare(ui: &mut Ui, experiment: &mut Experiment) {
+    remark(ui, "What “best” means in the verdict.");
+    let metrics = Metric::COMPARED.into_iter().map(Metric::word);
+    if let Some(metric) = chips(ui, metrics, |word| word == experiment.compared_metric().word()) {
+        set(experiment, "compare.metric", metric);
+    }
     let mut compares = experiment.tune.is_some();
     if ui.checkbox(&mut compares, "Tabulate the best of each method").changed() {
-        experiment.tune = compares
-            .then(|| experiment.sweep().iter().map(|axis| axis.key).filter(|key| key.table == "train").collect());
+        let swept = experiment.sweep().iter().map(|axis| axis.key);
+        experiment.tune = compares.then(|| swept.filter(|key| key.role() == KeyRole::Tuning).collect());
     }
     remark(ui, Experiment::TUNE_HELP);
     let Some(mut tuned) = experiment.tune.clone() else { return };

@@ -38,7 +38,44 @@ fn card(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     );
 }
 
+/// The finding of each problem, if there are several, and the cautions with their remedies.
+fn findings_and_cautions(ui: &mut Ui, app: &mut App) {
+    let Some(verdict) = words::shown_verdict(app) else { return };
+    let lines = verdict.finding_lines();
+    if !lines.is_empty() {
+        let title = RichText::new(format!("The {} findings", verdict.findings.len())).size(13.0);
+        egui::CollapsingHeader::new(title).id_salt("findings").show(ui, |ui| {
+            for line in lines {
+                ui.add(egui::Label::new(RichText::new(line).size(13.0)).selectable(true));
+            }
+        });
+    }
+    if verdict.cautions.is_empty() {
+        return;
+    }
+    let mut chosen = None;
+    card(ui, |ui| {
+        let spacing = ui.spacing_mut();
+        (spacing.button_padding.y, spacing.interact_size.y, spacing.item_spacing.y) = (2.0, 0.0, 3.0);
+        for caution in &verdict.cautions {
+            ui.horizontal_wrapped(|ui| {
+                ui.label(strong("Caution.", 13.0));
+                ui.label(RichText::new(&caution.text).size(13.0));
+                if let Some(remedy) = &caution.remedy
+                    && ui.button(RichText::new(remedy.label).size(13.0)).on_hover_text(remedy.options()).clicked()
+                {
+                    chosen = Some(remedy.clone());
+                }
+            });
+        }
+    });
+    if let Some(Err(error)) = chosen.map(|remedy| app.lab.apply(&remedy)) {
+        app.lab.status = Status::Failed(error);
+    }
+}
+
 pub fn cards(ui: &mut Ui, app: &mut App) {
+    findings_and_cautions(ui, app);
     let lab = &app.lab;
     let advice = lab.verdict.iter().filter(|_| lab.status == Status::Done).flat_map(|verdict| &verdict.advice);
     lab.mishap()
@@ -143,13 +180,15 @@ fn against_pinned(results: &Results, pinned: &Results) -> String {
             .map_or("none".into(), |loss| loss.to_string())
     };
     let changes = crate::error::some_of(changes);
+    // Where a sweep has several problems, its lowest loss would only be that of the easiest.
+    let has_one_problem = [pinned, results].iter().all(|own| own.outline.problem_columns().is_empty());
     match results.seconds {
-        Some(_) => format!(
+        Some(_) if has_one_problem => format!(
             "Since the pin: {changes}. The best setting's test loss went from {} to {}.",
             lowest(pinned),
             lowest(results)
         ),
-        None => format!("Since the pin: {changes}."),
+        _ => format!("Since the pin: {changes}."),
     }
 }
 

@@ -16,7 +16,7 @@ fn each_main_control_changes_the_result() {
     for label in ["0.5", "0.95", "Compare with a plain step drop"] {
         assert_changes(&mut user, label, &|user| _ = user.clicks(label));
     }
-    assert_eq!(user.sees("a plain step drop.").labels(), ["μ 0.9", "step drop"]);
+    assert_eq!(user.sees("against a plain step drop").labels(), ["μ 0.9", "step drop"]);
     // A click in the middle of a slider's rail.
     for label in ["Step size α", "Seeds", "Training examples n", "Steps T"] {
         assert_changes(&mut user, label, &|user| user.0.get_by_role_and_label(Role::Slider, label).click());

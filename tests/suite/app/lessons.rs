@@ -54,8 +54,10 @@ fn the_explanations_hold() {
     assert!(accuracy[0] < 0.3 && accuracy[1] > 0.7, "{accuracy:?}");
     let verdict =
         |keys| sgdem::results::Verdict::new(&sgdem::run(&preset("lesson-step-drop", keys), &cpu(2)).unwrap()).headline;
-    assert!(verdict("").ends_with("no detectable difference from a plain step drop."));
-    assert!(verdict("train.momentum=0.99").ends_with("It beats a plain step drop."));
+    assert!(verdict("").contains("no detectable difference from a plain step drop"));
+    assert!(
+        verdict("train.momentum=0.99").contains("beats a plain step drop (best at step 150; no better than a constant")
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ fn it_opens_training_shows_the_terminals_numbers_and_then_rests() {
     let mut user = User::starts(None, None);
     user.waits_until_done();
     assert_eq!(user.results().outcomes, sgdem::run(&preset("quickstart", ""), &cpu(1)).unwrap().outcomes);
-    user.sees("beats both plain SGD and momentum throughout").sees("264 runs, done").sees("stops at step 450");
+    user.sees("beats plain SGD: its test loss is lower by").sees("264 runs, done").sees("stops at step 450");
     user.sees("Generalization gap and Test loss")
         .sees("How the runs unfold")
         .sees("Sample images")
@@ -169,4 +169,16 @@ fn a_tap_within_one_frame_ends_in_the_next() {
         eframe::App::raw_input_hook(user.0.state_mut(), &context, &mut input);
         assert_eq!(std::mem::take(&mut input.events), [button(pressed)]);
     }
+}
+
+#[test]
+fn a_caution_comes_with_its_remedy_as_one_click() {
+    let mut user = User::with_results("train.momentum=0.9; sweep.momentum_steps=[0, 50%, 100%]");
+    user.sees("compared at a single step size").clicks("Tune the step size").waits_until_done().sees("(6 reused)");
+    assert!(user.0.query_by_label("Tune the step size").is_none());
+    user.sees("at the edge of the grid").clicks("Widen the grid").waits_until_done().sees("(30 reused)");
+    assert_eq!(user.app().lab.experiment.swept("step_size").unwrap().last(), Some(&0.16.into()));
+
+    let mut user = User::with_results("train.momentum=0.9; sweep.train_size=[50, 100]");
+    user.clicks("The 2 findings").sees("n = 100: ");
 }

@@ -54,3 +54,14 @@ fn every_tab_of_every_stored_preset_draws_in_any_box() {
         }
     }
 }
+
+#[test]
+fn an_embed_has_the_cautions_and_their_remedies() {
+    let mut user = User::with_results("train.momentum=0.9; sweep.momentum_steps=[0, 50%, 100%]");
+    let (app, mut stand) = (user.0.state_mut(), Stand::default());
+    let cautions = stand.sheet(app, ROOM).cautions;
+    let caution = cautions.iter().position(|caution| caution.remedy == Some("Tune the step size")).unwrap();
+    stand.act(app, Action::Remedy { caution: 99 });
+    stand.act(app, Action::Remedy { caution });
+    assert_eq!(user.waits_until_done().results().outline.points.len(), 15);
+}
