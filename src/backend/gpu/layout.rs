@@ -47,8 +47,8 @@ impl GpuLayer {
     }
 
     /// The layer as a constant of a shader.
-    pub fn to_wgsl(&self) -> String {
-        let words: [u32; 12] = bytemuck::cast(*self);
+    pub fn to_wgsl(self) -> String {
+        let words: [u32; 12] = bytemuck::cast(self);
         let [sizes, slices] = [&words[..8], &words[8..]].map(wgsl_list);
         format!("Layer({sizes}, vec4({slices}))")
     }

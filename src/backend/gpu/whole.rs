@@ -144,14 +144,15 @@ impl Whole {
             ("PARTIAL_SUMS", self.partial_sums),
             ("WORK_BLOCKS", self.work_blocks()),
         ];
-        let layers: Vec<String> = self.layers.iter().map(GpuLayer::to_wgsl).collect();
+        let layers: Vec<String> = self.layers.iter().copied().map(GpuLayer::to_wgsl).collect();
         let mut text = format!("const LAYERS = array({});\n", layers.join(", "));
         _ = writeln!(text, "const IS_PROJECTED = {};", self.is_projected);
         for (name, value) in numbers {
             _ = writeln!(text, "const {name} = {value}u;");
         }
         for (name, is_back) in [("forward_passes", false), ("backward_passes", true)] {
-            let calls: String = self.passes.iter().filter(|pass| pass.is_back == is_back).map(Pass::to_wgsl).collect();
+            let calls: String =
+                self.passes.iter().copied().filter(|pass| pass.is_back == is_back).map(Pass::to_wgsl).collect();
             _ = writeln!(text, "fn {name}(chunk: Chunk, lane: u32) {{\n{calls}}}");
         }
         text
@@ -159,8 +160,8 @@ impl Whole {
 }
 
 impl Pass {
-    fn to_wgsl(&self) -> String {
-        let Self { layer, is_back, item_rows, slices, .. } = *self;
+    fn to_wgsl(self) -> String {
+        let Self { layer, is_back, item_rows, slices, .. } = self;
         let source = if is_back { layer + 1 } else { layer.saturating_sub(1) };
         let is_first = layer == 0 && !is_back;
         let pass = format!("Pass(LAYERS[{layer}], LAYERS[{source}], {is_first}, {is_back}, {item_rows}u, {slices}u)");
