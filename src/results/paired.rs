@@ -16,7 +16,13 @@ pub struct Paired {
     seeds: Option<Variance>,
     /// `None` if a run has no test groups, or if all test examples are in one group.
     examples: Option<Variance>,
+    /// The variance that the choice of the source's training part adds, as a multiple of that of the seeds.
+    training_part: f64,
 }
+
+/// How much of the variance between seeds is taken to come from which training examples they drew. No sweep can measure
+/// that. `benches/coverage.rs` shows that this much keeps the intervals' level.
+const SHARE_OF_TRAINING_SET: f64 = 0.125;
 
 /// One part of the variance of a mean.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,14 +77,15 @@ impl Results {
     /// test loss, the test accuracy and the gap.
     pub fn paired(&self, point: usize, baseline: usize, metric: Metric) -> Option<Paired> {
         let runs = self.outline.runs_of(point).zip(self.outline.runs_of(baseline));
-        Paired::new(
+        self.summarised(
+            point,
             runs.filter_map(|(own, other)| Some(self.observe(own, metric)?.minus(self.observe(other, metric)?))),
         )
     }
 
     /// A metric at one grid point, with the same kind of interval.
     pub fn level(&self, point: usize, metric: Metric) -> Option<Paired> {
-        Paired::new(self.outline.runs_of(point).filter_map(|run| self.observe(run, metric)))
+        self.summarised(point, self.outline.runs_of(point).filter_map(|run| self.observe(run, metric)))
     }
 
     /// The test loss or accuracy at `point` minus that of the best constant prediction. It needs the test groups.
@@ -93,7 +100,15 @@ impl Results {
             let value = groups.iter().map(sum).sum::<f64>() / examples;
             Some(self.observe(run, metric)?.minus(Observation { value, groups: Some(GroupEffects::new(groups, sum)) }))
         };
-        Paired::new(self.outline.runs_of(point).filter_map(difference))
+        self.summarised(point, self.outline.runs_of(point).filter_map(difference))
+    }
+
+    /// Summarises what each seed observed at a grid point.
+    fn summarised(&self, point: usize, observations: impl Iterator<Item = Observation>) -> Option<Paired> {
+        let facts = &self.outline.facts;
+        let train_size = facts.train_size(point).filter(|_| facts.train_pool > 0);
+        let overlap = train_size.map_or(0.0, |size| size as f64 / facts.train_pool as f64);
+        Paired::new(observations, overlap)
     }
 
     pub(super) fn observe(&self, run: usize, metric: Metric) -> Option<Observation> {
@@ -108,7 +123,8 @@ impl Results {
 }
 
 impl Paired {
-    fn new(observations: impl Iterator<Item = Observation>) -> Option<Self> {
+    /// `overlap` is the share of the available training examples that each seed trains on.
+    fn new(observations: impl Iterator<Item = Observation>, overlap: f64) -> Option<Self> {
         let observations: Vec<Observation> = observations.collect();
         let values = || observations.iter().map(|observation| observation.value);
         let Estimate { mean, count: pairs, .. } = Estimate::of(values())?;
@@ -117,7 +133,13 @@ impl Paired {
         let seeds =
             (pairs > 1).then(|| Variance { value: squares / (pairs * degrees_of_freedom) as f64, degrees_of_freedom });
         let groups: Option<Vec<GroupEffects>> = observations.iter().map(|observation| observation.groups).collect();
-        Some(Self { mean, pairs, seeds, examples: groups.and_then(|groups| examples_variance(&groups)) })
+        // Seeds draw from one training part, whose effect more seeds do not average out. The allowance for it at most
+        // doubles their variance. Where each seed draws its own split, `examples_variance` has the allowance.
+        let training_part = match groups.as_deref().is_some_and(shares_test_set) {
+            true => (SHARE_OF_TRAINING_SET * overlap * pairs as f64).min(1.0),
+            false => 0.0,
+        };
+        Some(Self { mean, pairs, seeds, training_part, examples: groups.and_then(|groups| examples_variance(&groups)) })
     }
 
     /// The mean with its 95% interval. One seed gives none.
@@ -126,8 +148,8 @@ impl Paired {
     /// give too short an interval whenever a few seeds happen to agree.
     pub fn estimate(&self, widening: Widening) -> Estimate {
         let examples = self.examples.map_or(0.0, |variance| variance.half_width(widening));
-        let ci95 =
-            self.ci95_seeds(widening).map(|seeds| if examples > 0.0 { libm::hypot(seeds, examples) } else { seeds });
+        let seeds = self.ci95_seeds(widening).map(|seeds| seeds * (1.0 + self.training_part).sqrt());
+        let ci95 = seeds.map(|seeds| libm::hypot(seeds, examples));
         Estimate { mean: self.mean, ci95, count: self.pairs }
     }
 
@@ -146,6 +168,10 @@ impl Paired {
     }
 }
 
+fn shares_test_set(seeds: &[GroupEffects]) -> bool {
+    seeds.iter().all(|seed| seed.shares == seeds[0].shares)
+}
+
 /// The variance that the choice of test examples adds to a mean over these seeds.
 fn examples_variance(seeds: &[GroupEffects]) -> Option<Variance> {
     let count = seeds.len() as f64;
@@ -162,8 +188,7 @@ fn examples_variance(seeds: &[GroupEffects]) -> Option<Variance> {
     }
     // The spread of the seeds already holds their interaction with the groups. But where each seed draws its own split,
     // it is counted twice. That makes room for the training sets, which then overlap as the test sets do.
-    let shares_test_set = seeds.iter().all(|seed| seed.shares == seeds[0].shares);
-    let counted_already = if shares_test_set && seeds.len() > 1 { interaction / (count - 1.0) } else { 0.0 };
+    let counted_already = if shares_test_set(seeds) && seeds.len() > 1 { interaction / (count - 1.0) } else { 0.0 };
     // Groups of unequal size tell as much as this many of equal size.
     let effective_groups = (1.0 / squared_shares).round() as usize;
     let value = (between_groups - counted_already).max(0.0) / (1.0 - squared_shares);

@@ -38,7 +38,10 @@ impl Estimate {
     /// Three, or as many more as a small interval needs to show.
     pub(super) fn decimals(&self) -> usize {
         let scale = self.ci95.filter(|ci95| *ci95 > 0.0).unwrap_or(self.mean.abs() / 10.0);
-        if scale > 0.0 { (-scale.log10().floor()).clamp(3.0, 8.0) as usize } else { 3 }
+        let decimals = if scale > 0.0 { (-scale.log10().floor()).clamp(3.0, 8.0) as usize } else { 3 };
+        // 0.002 ± 0.002 would not show whether the interval holds 0.
+        let rounded = |value: f64| (value.abs() * 10f64.powi(decimals as i32)).round();
+        decimals + usize::from(self.ci95.is_some_and(|ci95| ci95 > 0.0 && rounded(ci95) == rounded(self.mean)))
     }
 
     fn rounded(&self, value: f64) -> String {
@@ -106,6 +109,7 @@ mod tests {
         let estimate = Estimate::of([1.0, 2.0, 6.0].into_iter()).unwrap();
         assert_eq!(estimate.to_string(), "3.000 ± 6.572");
         assert_eq!(Estimate::of([0.1; 7].into_iter()), Some(Estimate { mean: 0.1, ci95: Some(0.0), count: 7 }));
+        assert_eq!(Estimate { mean: 0.0024, ci95: Some(0.0019), count: 9 }.to_string(), "0.0024 ± 0.0019");
         assert_eq!(Estimate::of([0.5].into_iter()).unwrap().ci95, None);
         assert_eq!(Estimate::of([].into_iter()), None);
     }

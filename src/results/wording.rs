@@ -183,6 +183,10 @@ impl<'a> Writer<'a> {
         } else if comparisons().any(|comparison| comparison.candidates > 1) {
             text += " They are widened since the best was picked on the test set.";
         }
+        if comparisons().any(|comparison| comparison.is_at_best && comparison.standing == Standing::TooClose) {
+            text +=
+                " A result is too close to call if its interval would hold 0 when widened for all choices and claims.";
+        }
         if chosen.iter().any(|point| self.shares_training_set(*point)) {
             text +=
                 " The seeds share most of their training examples, so other training data could give another result.";

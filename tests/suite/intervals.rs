@@ -196,4 +196,9 @@ fn a_shared_test_set_gives_the_variance_of_crossed_random_effects() {
     let paired = results.paired(0, 1, Metric::TestLoss).unwrap();
     let found = [paired.ci95_seeds(Widening::NONE), paired.estimate(Widening::NONE).ci95].map(Option::unwrap);
     assert_close(&found, &[by_seeds, expected], 1e-7, "the half-widths");
+
+    // Five seeds that each train on half of the training part add 5 / 16 to their variance.
+    results.outline.facts.train_pool = 2 * results.outline.facts.train_sizes[0];
+    let found = results.paired(0, 1, Metric::TestLoss).unwrap().estimate(Widening::NONE).ci95.unwrap();
+    assert_close(&[found], &[expected.hypot(by_seeds * (5f64 / 16.0).sqrt())], 1e-7, "with the training part");
 }

@@ -11,7 +11,9 @@ use crate::support::*;
 /// Results whose test loss is `loss(seed, point)` on every example, where NaN means divergence. Validation prefers the
 /// second point. No two points are the same run, and a constant prediction is far worse than all.
 pub fn made_up(keys: &str, loss: impl Fn(usize, usize) -> f64) -> Results {
-    let outline = Plan::new(&experiment(&format!("train.steps=30; sweep.seeds=4; {keys}")), None).unwrap().outline;
+    let mut outline = Plan::new(&experiment(&format!("train.steps=30; sweep.seeds=4; {keys}")), None).unwrap().outline;
+    // These losses come from no training set, so the intervals need no allowance for one.
+    outline.facts.train_pool = 0;
     let (points, has_validation) = (outline.points.len(), outline.has_validation);
     let mut results =
         Results::new(outline, DeviceInfo { id: "cpu".into(), kind: DeviceKind::Cpu, name: String::new() });
