@@ -134,8 +134,7 @@ fn against_constant(results: &Results, point: usize, metric: Metric) -> Option<(
     let changes_classes = ["source", "classes", "label"].iter().any(|key| results.outline.column(key).is_some());
     let classes = Some(results.outline.facts.classes.len() as f64).filter(|count| *count > 1.0 && !changes_classes)?;
     let constant = if metric.is_better_high() { 1.0 / classes } else { classes.ln() };
-    let standard_error = results.level(point, metric)?.standard_error();
-    Some((constant, direction * (own - constant) > 2.0 * standard_error + 1e-6))
+    Some((constant, direction * (own - constant) > 1e-6))
 }
 
 fn edge(judge: &Judge, problem: &Problem, baseline: Option<Baseline>, point: usize, column: usize) -> Option<Edge> {

@@ -40,9 +40,7 @@ impl Writer<'_> {
         }
         let finding = self.shortfalls(affected.iter().filter_map(|own| own.concerns.shortfall).collect());
         let reason = match self.metric {
-            Metric::TestLoss => {
-                "The accuracy is better, so something was learnt, but with too much confidence in mistakes."
-            }
+            Metric::TestLoss => "The accuracy is better, so something was learnt that the loss does not show.",
             _ => "The loss is better, so something was learnt that the accuracy does not show.",
         };
         self.placed(&affected, total, &format!("{finding} {reason}"))

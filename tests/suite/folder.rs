@@ -33,7 +33,8 @@ fn it_has_the_documented_files_and_columns() {
     let meta: serde_json::Value = serde_json::from_str(&terminal.read("o/meta.json")).unwrap();
     assert_eq!((&meta["format"], &meta["steps_requested"]), (&1.into(), &(132 * 20).into()));
     assert!(["version", "device", "data_hash", "seconds", "steps_computed"].iter().all(|key| !meta[key].is_null()));
-    assert_eq!(std::fs::read_dir(terminal.path("o")).unwrap().count(), 9);
+    assert_eq!(std::fs::read_dir(terminal.path("o")).unwrap().count(), 11);
+    assert!(lines("groups")[0].starts_with("run,examples_0,") && lines("groups").len() == 1 + 66);
     assert!(lines("bounds")[1].contains("No theorem applies to ReLU"));
 }
 

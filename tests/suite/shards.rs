@@ -172,7 +172,13 @@ fn shards_of_format_1_are_merged() {
         (Terminal::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/shards-0.7.0"));
     ["1/shard", "2/shard"].iter().for_each(|name| terminal.write(name, fs::read(fixture.join(name)).unwrap()));
     terminal.expect(0, "merge 1 2 --out merged");
-    assert_eq!(terminal.read("merged/runs.csv"), fs::read_to_string(fixture.join("runs.csv")).unwrap());
+    // The last column is `stability`, which that version read on the worst probe of all pairs, and not of the others.
+    let measured =
+        |table: String| table.lines().map(|row| row.rsplit_once(',').unwrap().0.into()).collect::<Vec<String>>();
+    let written = fs::read_to_string(fixture.join("runs.csv")).unwrap();
+    assert_eq!(measured(terminal.read("merged/runs.csv")), measured(written));
+    assert!(terminal.read("merged/runs.csv").contains(",0.04082617163658142\n"));
+    assert!(terminal.read("merged/verdict.json").contains("on this test set"));
 }
 
 #[cfg(not(feature = "mpi"))]
