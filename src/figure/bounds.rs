@@ -73,8 +73,8 @@ impl<'a> Overlay<'a> {
         let marks = |(case, x): (&Case, f64)| {
             let (point, diverged) = (Some(case.point), self.results.diverged(case.point));
             let mark = move |(step, y)| match is_timed {
-                true => Mark { x: f64::from(step) / x, y, diverged: 0, point, step: Some(step), is_outlier: false },
-                false => Mark { x, y, diverged, point, step: None, is_outlier: false },
+                true => Mark { x: f64::from(step) / x, y, point, step: Some(step), ..Mark::default() },
+                false => Mark { x, y, diverged, point, ..Mark::default() },
             };
             let found = self.results.measured(case, quantity, is_timed);
             let lacking = (found.is_empty() && !is_timed).then_some((0, None));

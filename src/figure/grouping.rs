@@ -1,13 +1,17 @@
 //! Sorts the grid points of one `[[figure]]` into panels and lines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::axis::key_axis;
 use super::bounds::Overlay;
 use super::marks::{Reader, When, flag_outliers};
-use super::series::{blank_series, key_axis, short_name};
+use super::names::short_name;
+use super::palette::MOST_COLORS;
+use super::series::blank_series;
 use super::{Lines, Mark, Series, XAxis};
 use crate::error::{Result, bad_input, require, some_of};
 use crate::experiment::{Along, Metric, PanelKind, PanelSpec, plain};
+use crate::limits;
 use crate::results::{Results, Topic};
 use crate::sweep::Outline;
 
@@ -22,7 +26,7 @@ pub(super) fn topic_of(spec: &PanelSpec) -> Option<Topic> {
 /// Nothing is averaged but seeds.
 pub(super) struct Grouping<'a> {
     outline: &'a Outline,
-    spec: &'a PanelSpec,
+    pub spec: &'a PanelSpec,
     along: Along,
     /// The column on the x axis, unless that is time.
     column: Option<usize>,
@@ -75,8 +79,12 @@ impl<'a> Grouping<'a> {
         let is_line = |other: &usize| {
             !is_overlay && (spec.series.is_none() || is_named(*other) || outline.columns[*other].key == "method")
         };
-        let (line_columns, facet_columns): (Vec<usize>, Vec<usize>) =
+        let (mut line_columns, mut facet_columns): (Vec<usize>, Vec<usize>) =
             varied.into_iter().filter(|other| Some(*other) != column).partition(is_line);
+        if spec.series.is_none() && spec.kind == PanelKind::Lines {
+            facet_columns = columns_for_panels(outline, &kept, &line_columns);
+            line_columns.retain(|column| !facet_columns.contains(column));
+        }
         let number = |point: usize, columns: &[usize]| {
             columns.iter().fold(0, |number, c| number * outline.columns[*c].labels.len() + choice(point, *c))
         };
@@ -105,9 +113,12 @@ impl<'a> Grouping<'a> {
         let mut columns: Vec<usize> = self.facet_columns.iter().copied().chain(filtered.filter(is_fixed)).collect();
         columns.sort_unstable();
         columns.dedup();
-        let name = |column: usize| match short_name(self.outline, facet[0][0], column) {
-            name if column == Outline::MOMENTUM_STEPS && name != "SGD" => format!("momentum {name}"),
-            name => name,
+        let points = facet.concat();
+        let is_control = points.iter().all(|point| self.outline.points[*point].is_control);
+        let name = |column: usize| match short_name(self.outline, &points, column) {
+            name if column != Outline::MOMENTUM_STEPS || name == "SGD" => name,
+            name if is_control => format!("long steps {name}"),
+            name => format!("momentum {name}"),
         };
         columns.into_iter().map(name).collect::<Vec<_>>().join(", ")
     }
@@ -125,24 +136,14 @@ impl<'a> Grouping<'a> {
             return XAxis { label: label.into(), is_log, time_until: ends.reduce(f64::max), ..XAxis::default() };
         };
         // A log y alone leaves x to its own judgement.
-        key_axis(self.outline, column, wants_log.filter(|wanted| *wanted || self.spec.log.is_some_and(|log| !log.y)))
-    }
-
-    /// Where a point goes on an axis, which is this grouping's own or that of other results.
-    fn place(&self, x: &XAxis, is_own: bool, point: usize, column: usize) -> Option<f64> {
-        let outline = self.outline;
-        let (point, labels) = (&outline.points[point], &outline.columns[column].labels);
-        match x.categories.is_empty() {
-            true => point.cells[column].parse().ok().filter(|at: &f64| at.is_finite() && (*at > 0.0 || !x.is_log)),
-            false if is_own => Some(point.choices[column] as f64),
-            false => x.categories.iter().position(|name| *name == labels[point.choices[column]]).map(|at| at as f64),
-        }
+        let wants_log = wants_log.filter(|wanted| *wanted || self.spec.log.is_some_and(|log| !log.y));
+        key_axis(self.outline, column, &facet.concat(), wants_log)
     }
 
     pub fn overlay(&self, results: &'a Results, topic: Topic, line: &[usize]) -> Overlay<'a> {
         let x = self.x_axis(&[line.to_vec()]);
         let placed = |column: usize| {
-            line.iter().filter_map(|point| Some((*point, self.place(&x, true, *point, column)?))).collect()
+            line.iter().filter_map(|point| Some((*point, x.place(self.outline, *point, column)?))).collect()
         };
         let places = self.column.map_or_else(|| vec![(line[0], self.unit(line[0]))], placed);
         Overlay::new(results, topic, places, x, self.spec.log.is_none_or(|log| log.y))
@@ -152,7 +153,7 @@ impl<'a> Grouping<'a> {
     pub fn lines(&self, results: &Results, facet: &[Vec<usize>], when: When, on: Option<&XAxis>) -> Lines {
         let (outline, spec, facet) = (self.outline, self.spec, &facet[..facet.len().min(self.most_lines())]);
         let x = on.cloned().unwrap_or_else(|| self.x_axis(facet));
-        let place = |point: usize, column: usize| self.place(&x, on.is_none(), point, column);
+        let place = |point: usize, column: usize| x.place(outline, point, column);
         let marks = |reader: Reader, line: &Vec<usize>, metric: Metric| {
             let Some(column) = self.column else { return reader.curve(line[0], self.unit(line[0]), metric) };
             let mut marks: Vec<Mark> =
@@ -162,8 +163,8 @@ impl<'a> Grouping<'a> {
         };
         let is_log = spec.log.is_some_and(|log| log.y);
         let filled = |when: When| {
-            let (reader, firsts) = (Reader::new(results, when, None), facet.iter().map(|line| line[0]));
-            let mut all = blank_series(outline, firsts, self.column, &self.line_columns, spec.kind == PanelKind::Lines);
+            let reader = Reader::new(results, when, None);
+            let mut all = blank_series(outline, facet, self.column, &self.line_columns);
             all.iter_mut().zip(facet).for_each(|(series, line)| series.marks = marks(reader, line, spec.y));
             // A share cannot be wild, though its fall can flatten other lines.
             let is_bounded = spec.y == Metric::DeadUnits || (spec.y.is_better_high() && all.len() == 1);
@@ -189,5 +190,29 @@ impl<'a> Grouping<'a> {
         let reach = at_end.filter(|mark| !mark.is_outlier).filter_map(|mark| Some(mark.y?.mean)).chain(zero).collect();
         let (series, is_better_high) = (filled(when), spec.y.is_better_high());
         Lines { x, is_log, is_better_high, series, reach, ..Lines::default() }
+    }
+}
+
+/// Those of `line_columns` that get a panel for each value, so that no panel has more lines than there are colours.
+///
+/// It takes as few panels as will do, and no more than the figure has room for.
+fn columns_for_panels(outline: &Outline, points: &[usize], line_columns: &[usize]) -> Vec<usize> {
+    let values = |column: &usize| {
+        points.iter().map(|point| outline.points[*point].choices[*column]).collect::<BTreeSet<_>>().len()
+    };
+    // A control has the colour of its line.
+    let mut left: Vec<usize> = line_columns.iter().copied().filter(|c| outline.columns[*c].key != "method").collect();
+    left.sort_by_cached_key(values);
+    let mut room = limits::PANELS / outline.experiment.panels().len();
+    let mut moved = Vec::new();
+    loop {
+        let lines: usize = left.iter().map(values).product();
+        let fitting = || (0..left.len()).filter(|index| values(&left[*index]) <= room);
+        let enough = fitting().find(|index| lines / values(&left[*index]) <= MOST_COLORS);
+        let Some(index) = enough.or(fitting().next_back()).filter(|_| lines > MOST_COLORS && left.len() > 1) else {
+            return moved;
+        };
+        room /= values(&left[index]);
+        moved.push(left.remove(index));
     }
 }

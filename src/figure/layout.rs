@@ -1,8 +1,9 @@
 //! Lays a figure's panels out in a box, with their titles and a legend.
 
-use super::draw::{self, HEADING, LABEL, LINE_HEIGHT, SMALL};
-use super::scene::{fitted, text_width, wrapped};
-use super::{Anchor, Body, Figure, Panel, Rect, Scene, Series, Shape, Text, Theme};
+use super::draw::{self, HEADING, LINE_HEIGHT, SMALL};
+use super::legend::{Labelling, Legend};
+use super::text::{fitted, text_width, wrapped_to};
+use super::{Anchor, Body, Figure, Panel, Rect, Scene, Shape, Text, Theme};
 
 /// What the reader has picked out of a figure.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,28 +50,29 @@ impl Figure {
         [count.div_ceil(down), down]
     }
 
+    /// The height that its legends need to name every line, in a box of this size.
+    pub(super) fn legend_height(&self, [width, height]: [f32; 2]) -> f32 {
+        let [across, down] = self.grid(width).map(|count| count as f32);
+        match Labelling::of(&self.panels, [width / across, height / down]) {
+            Labelling::AtLineEnds { .. } => 0.0,
+            Labelling::SharedLegend => Legend::of(&self.panels, width).whole_height(),
+            Labelling::LegendPerPanel => {
+                let heights = self.panels.iter().map(|panel| Legend::of([panel], width / across).whole_height());
+                down * heights.fold(0.0, f32::max)
+            }
+        }
+    }
+
     pub fn scene(&self, mut area: Rect, theme: &Theme, focus: &Focus) -> Scene {
         let mut scene = Scene { size: [area.right, area.bottom], ..Scene::default() };
         let [across, down] = self.grid(area.right - area.left);
         let width = (area.right - area.left) / across as f32;
 
-        // Labels go at the ends of the lines where they fit, and in a legend where they do not.
-        let with_lines = || self.panels.iter().filter(|panel| matches!(panel.body, Body::Lines(_)));
-        fn labelled(panel: &Panel) -> impl Iterator<Item = &Series> {
-            panel.series().iter().filter(|series| !series.label.is_empty())
+        let labelling = Labelling::of(&self.panels, [width, (area.bottom - area.top) / down as f32]);
+        if labelling == Labelling::SharedLegend {
+            area.bottom -= Legend::of(&self.panels, area.right - area.left).draw(area, down, theme, &mut scene.shapes);
         }
-        let widest = with_lines().flat_map(labelled).map(|series| text_width(&series.label, LABEL)).fold(0.0, f32::max);
-        let most = with_lines().map(|panel| labelled(panel).count()).max().unwrap_or(0) as f32;
-        let is_direct = widest <= 0.24 * width && most * LINE_HEIGHT <= 0.5 * (area.bottom - area.top) / down as f32;
-        if !is_direct {
-            let mut entries: Vec<&Series> = Vec::new();
-            for series in with_lines().flat_map(labelled) {
-                if !entries.iter().any(|other| (&other.label, other.ink) == (&series.label, series.ink)) {
-                    entries.push(series);
-                }
-            }
-            area.bottom -= legend(&entries, area, widest, theme, &mut scene.shapes);
-        }
+        let label_room = if let Labelling::AtLineEnds { width } = labelling { Some(width) } else { None };
 
         let height = (area.bottom - area.top) / down as f32;
         for (index, panel) in self.panels.iter().enumerate() {
@@ -78,10 +80,13 @@ impl Figure {
                 (area.left + (index % across) as f32 * width, area.top + (index / across) as f32 * height);
             let mut frame = Rect { left, top, right: left + width, bottom: top + height };
             frame.top += heading(panel, frame, theme, &mut scene.shapes);
+            if labelling == Labelling::LegendPerPanel {
+                frame.bottom -= Legend::of([panel], width).draw(frame, 1, theme, &mut scene.shapes);
+            }
             let zoom = focus.zooms.get(index).copied().unwrap_or_default();
             let canvas = draw::Canvas { scene: &mut scene, theme, frame, panel: index, ring: focus.point };
             let inner = match &panel.body {
-                Body::Lines(lines) => draw::lines(canvas, lines, is_direct.then_some(widest), zoom),
+                Body::Lines(lines) => draw::lines(canvas, lines, label_room, zoom),
                 Body::Heat(rows) => draw::heat(canvas, rows),
                 Body::Map(map) => draw::map(canvas, map),
                 Body::Notice(notice) => canvas.notice(frame, notice),
@@ -94,40 +99,29 @@ impl Figure {
 
 /// Draws a panel's title, with its subtitle beside it or else below. Returns their height.
 fn heading(panel: &Panel, frame: Rect, theme: &Theme, shapes: &mut Vec<Shape>) -> f32 {
-    let Rect { left, top, right, .. } = frame;
-    let title = fitted(&panel.title, HEADING, right - left - 8.0);
-    let after = left + 1.02 * text_width(&title, HEADING) + 10.0;
-    let mut texts = vec![Text::new([left, top + 12.0], Anchor::Start, title, HEADING, theme.ink).bold()];
-    let faint = |at, text: String| Text::new(at, Anchor::Start, text, SMALL, theme.faint_ink);
+    const TITLE_LINE_HEIGHT: f32 = 20.0;
+    let Rect { left, top, right, bottom } = frame;
+    let room = right - left - 8.0;
+    let title = match bottom - top >= 280.0 {
+        true => wrapped_to(&panel.title, HEADING, room, 2),
+        false => vec![fitted(&panel.title, HEADING, room)],
+    };
+    let after_title = left + 1.02 * title.last().map_or(0.0, |line| text_width(line, HEADING)) + 10.0;
     let mut height = 32.0;
-    if after + text_width(&panel.subtitle, SMALL) <= right {
-        texts.push(faint([after, top + 13.0], panel.subtitle.clone()));
-    } else {
-        for line in wrapped(&panel.subtitle, SMALL, right - left - 8.0).into_iter().take(3) {
-            texts.push(faint([left, top + height - 2.0], line));
-            height += LINE_HEIGHT;
-        }
+    for (index, line) in title.into_iter().enumerate() {
+        height = 32.0 + index as f32 * TITLE_LINE_HEIGHT;
+        shapes
+            .push(Shape::Text(Text::new([left, top + height - 20.0], Anchor::Start, line, HEADING, theme.ink).bold()));
     }
-    shapes.extend(texts.into_iter().map(Shape::Text));
-    height
-}
 
-/// Draws a legend along the bottom of `area`, and returns its height.
-fn legend(series: &[&Series], area: Rect, widest: f32, theme: &Theme, shapes: &mut Vec<Shape>) -> f32 {
-    let cell = (widest + 50.0).min(area.right - area.left);
-    let columns = (((area.right - area.left) / cell) as usize).max(1);
-    let rows = series.len().div_ceil(columns).min(((area.bottom - area.top) / 4.0 / LINE_HEIGHT) as usize).max(1);
-    for (index, line) in series.iter().enumerate().take(rows * columns) {
-        let x = area.left + (index % columns) as f32 * cell;
-        let y = area.bottom - ((rows - index / columns) as f32 - 0.5) * LINE_HEIGHT;
-        let label = |text: String| Shape::Text(Text::new([x + 32.0, y], Anchor::Start, text, SMALL, theme.ink));
-        if index + 1 == rows * columns && series.len() > index + 1 {
-            shapes.push(label(format!("and {} more", series.len() - index)));
-            break;
-        }
-        shapes.push(draw::stroke(line, vec![[x, y], [x + 26.0, y]], theme));
-        shapes.extend(draw::marker(line, [x + 13.0, y], theme));
-        shapes.push(label(fitted(&line.label, SMALL, cell - 34.0)));
+    let faint = |at, text: String| Shape::Text(Text::new(at, Anchor::Start, text, SMALL, theme.faint_ink));
+    if after_title + text_width(&panel.subtitle, SMALL) <= right {
+        shapes.push(faint([after_title, top + height - 19.0], panel.subtitle.clone()));
+        return height;
     }
-    rows as f32 * LINE_HEIGHT + 6.0
+    for line in wrapped_to(&panel.subtitle, SMALL, room, 3) {
+        shapes.push(faint([left, top + height - 2.0], line));
+        height += LINE_HEIGHT;
+    }
+    height
 }

@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
             diverged: runs.filter(|run| self.results.diverged_at(*run).is_some_and(|at| at <= step)).count(),
             point: Some(point),
             step: (self.when != When::End).then_some(step),
-            is_outlier: false,
+            ..Mark::default()
         }
     }
 
@@ -82,10 +82,9 @@ impl<'a> Reader<'a> {
         let mark = |step: u32, y| Mark {
             x: f64::from(step) / unit,
             y,
-            diverged: 0,
             point: Some(point),
             step: Some(step),
-            is_outlier: false,
+            ..Mark::default()
         };
         let means = results.mean_curve(point, self.seed, metric).into_iter();
         let mut marks: Vec<Mark> = means.take_while(|(step, _)| *step <= last).map(|(step, y)| mark(step, y)).collect();

@@ -1,20 +1,26 @@
 //! A figure as data. It is laid out as a [`Scene`] of plain shapes, which the screen and every export draw.
 
+mod axis;
 mod bounds;
+mod caption;
 mod clip;
 mod draw;
 mod explorer;
 mod grouping;
 mod layout;
+mod legend;
 mod maps;
 mod marks;
+mod names;
 mod page;
 mod palette;
 mod panels;
+mod range;
 mod scale;
 mod scene;
 mod series;
 mod svg;
+mod text;
 mod tree;
 mod twins;
 
@@ -62,6 +68,10 @@ pub struct Lines {
     pub series: Vec<Series>,
     /// Values that the y axis spans too, so that it stays put while a replay goes on.
     pub reach: Vec<f64>,
+    /// The ends of the y axis or the colour bar, if it is shared with other panels. On a log axis, their logarithms.
+    pub shared_range: Option<(f64, f64)>,
+    /// Words for values on the y axis.
+    pub landmarks: Vec<(f64, &'static str)>,
     pub guides: Vec<Guide>,
     pub shades: Vec<Shade>,
     /// Places on the x axis where something happened.
@@ -107,6 +117,8 @@ pub struct Series {
     pub role: Role,
     /// Tells apart lines of one colour.
     pub marker: usize,
+    /// How far it is drawn to the right of its values, in points, so that error bars do not hide each other.
+    pub x_offset: f32,
     pub marks: Vec<Mark>,
 }
 
@@ -117,6 +129,8 @@ pub enum Role {
     Main,
     /// Dashed.
     Control,
+    /// One value to hold other lines against, drawn as a dashed line across the panel.
+    Baseline,
     /// From earlier results.
     Pinned,
     /// The parts of a tree of learning curves.
@@ -129,11 +143,13 @@ pub enum Role {
     Term,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Mark {
     pub x: f64,
     /// `None` if no run has a value yet, or all have diverged.
     pub y: Option<Estimate>,
+    /// The lower and the upper end of an error bar.
+    pub error_bar: Option<[f64; 2]>,
     pub diverged: usize,
     /// Its grid point, if it is of the sweep.
     pub point: Option<usize>,
@@ -154,13 +170,13 @@ impl Mark {
     /// One that is neither a mean nor of the sweep. Over `ceiling`, the axis does not stretch to it.
     fn exact(x: f64, y: Option<Wide>, ceiling: f64) -> Self {
         let y = y.map(|y| Estimate { mean: y.to_f64().clamp(-Self::HUGE, Self::HUGE), ci95: None, count: 0 });
-        Self { x, y, diverged: 0, point: None, step: None, is_outlier: y.is_some_and(|y| y.mean > ceiling) }
+        Self { x, y, is_outlier: y.is_some_and(|y| y.mean > ceiling), ..Self::default() }
     }
 }
 
 impl Series {
     fn new(label: impl Into<String>, ink: Ink, role: Role, marks: Vec<Mark>) -> Self {
-        Self { label: label.into(), ink, role, marker: 0, marks }
+        Self { label: label.into(), ink, role, marker: 0, x_offset: 0.0, marks }
     }
 }
 
@@ -207,9 +223,13 @@ impl Figure {
 }
 
 impl Lines {
+    fn marks(&self) -> impl Iterator<Item = &Mark> + Clone {
+        self.series.iter().flat_map(|series| &series.marks)
+    }
+
     /// More bands than a dozen would only be a fog.
     fn has_bands(&self) -> bool {
-        self.series.iter().filter(|series| series.role == Role::Main).count() <= 12
+        self.series.iter().filter(|series| series.role == Role::Main).count() <= palette::MOST_COLORS
     }
 }
 

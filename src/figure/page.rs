@@ -1,10 +1,13 @@
 //! A figure on a light page, for export.
 
+use super::caption::settings_in_words;
 use super::draw::{LABEL, LINE_HEIGHT, SMALL};
-use super::scene::{fitted, wrapped};
+use super::text::{wrapped, wrapped_to};
 use super::{Anchor, Body, Figure, Focus, Rect, Shape, Text, Theme, svg};
 use crate::results::{Results, Verdict};
 use crate::sweep::Outline;
+
+const TITLE: f32 = 19.0;
 
 pub struct Page<'a> {
     pub figure: &'a Figure,
@@ -31,8 +34,26 @@ impl Page<'_> {
         } * panel_width;
         let [across, down] = figure.grid(width);
         let row = if is_map { width / across as f32 + 44.0 } else { panel_width * if down > 1 { 0.7 } else { 0.8 } };
-        let top = if self.is_bare { margin } else { 78.0 };
-        let area = Rect { left: margin, top, right: margin + width, bottom: top + row * down as f32 };
+        let line = |y: f32, text: String, size, color| Text::new([margin, y], Anchor::Start, text, size, color);
+
+        let mut texts = Vec::new();
+        let mut top = margin;
+        if !self.is_bare {
+            top = 28.0;
+            for text in wrapped_to(title, TITLE, width, 3) {
+                texts.push(line(top, text, TITLE, theme.ink).bold());
+                top += 24.0;
+            }
+            for text in wrapped_to(&self.outline.facts.description, LABEL, width, 3) {
+                texts.push(line(top, text, LABEL, theme.faint_ink));
+                top += 18.0;
+            }
+            top += 8.0;
+        }
+
+        let panels_height = row * down as f32;
+        let bottom = top + panels_height + figure.legend_height([width, panels_height]);
+        let area = Rect { left: margin, top, right: margin + width, bottom };
         let point =
             self.verdict.and_then(|verdict| verdict.best).filter(|_| !self.is_bare && self.outline.points.len() > 1);
         let mut scene = figure.scene(area, &theme, &Focus { point, zooms: Vec::new() });
@@ -44,23 +65,16 @@ impl Page<'_> {
             _ => false,
         };
         let ring = if figure.panels.iter().any(is_ringed) { " The ring marks the verdict's choice." } else { "" };
+        // A close-up is made from single runs, so its own caption cannot tell the settings of the sweep.
+        let settings = if is_map { format!(" {}", settings_in_words(self.outline)) } else { String::new() };
         let mut bottom = area.bottom;
         if !self.is_bare {
-            let line =
-                |y, text, size, color| Text::new([margin, y], Anchor::Start, fitted(text, size, width), size, color);
-            scene.shapes.push(Shape::Text(line(28.0, title, 19.0, theme.ink).bold()));
-            scene.shapes.push(Shape::Text(line(52.0, &self.outline.facts.description, LABEL, theme.faint_ink)));
-            for text in wrapped(&format!("{}{ring}", figure.caption), SMALL, width) {
+            for text in wrapped(&format!("{}{ring}{settings}", figure.caption), SMALL, width) {
                 bottom += LINE_HEIGHT;
-                scene.shapes.push(Shape::Text(Text::new(
-                    [margin, bottom],
-                    Anchor::Start,
-                    text,
-                    SMALL,
-                    theme.faint_ink,
-                )));
+                texts.push(line(bottom, text, SMALL, theme.faint_ink));
             }
         }
+        scene.shapes.extend(texts.into_iter().map(Shape::Text));
         scene.size = [(width + 2.0 * margin).round(), (bottom + margin).round()];
         let verdict = self.verdict.map_or(String::new(), |verdict| format!("{verdict} "));
         svg::write(&scene, &theme, title, &(verdict + &figure.caption))

@@ -15,6 +15,28 @@ impl Color {
             (f64::from(self.0[k]) * (1.0 - share) + f64::from(other.0[k]) * share).round() as u8
         }))
     }
+
+    /// From 0 for black to 1 for white.
+    pub(super) fn brightness(self) -> f64 {
+        let [red, green, blue] = self.0.map(|channel| f64::from(channel) / 255.0);
+        0.3 * red + 0.6 * green + 0.1 * blue
+    }
+
+    /// How different two colours look, from 0 to 765, by the "redmean" approximation.
+    fn distance(self, other: Self) -> f64 {
+        let [red, green, blue] = std::array::from_fn(|k| (f64::from(self.0[k]) - f64::from(other.0[k])).powi(2));
+        let redness = (f64::from(self.0[0]) + f64::from(other.0[0])) / 510.0;
+        ((2.0 + redness) * red + 4.0 * green + (3.0 - redness) * blue).sqrt()
+    }
+}
+
+/// Whether lines of any two of these colours can be told apart, in both themes.
+pub(super) fn are_distinct(colors: &[Color]) -> bool {
+    const LEAST_DISTANCE: f64 = 65.0;
+    let differ = |a: Color, b: Color| {
+        [Theme::LIGHT, Theme::DARK].iter().all(|theme| theme.line(a).distance(theme.line(b)) >= LEAST_DISTANCE)
+    };
+    colors.iter().enumerate().all(|(index, color)| colors[..index].iter().all(|other| differ(*color, *other)))
 }
 
 /// A colour, or one that follows the theme.
@@ -73,8 +95,7 @@ impl Theme {
 
     /// A line's colour as it is drawn on this theme's paper.
     pub fn line(&self, color: Color) -> Color {
-        let [red, green, blue] = color.0.map(|channel| f64::from(channel) / 255.0);
-        let darkness = 1.0 - (0.3 * red + 0.6 * green + 0.1 * blue);
+        let darkness = 1.0 - color.brightness();
         // The darkest need more, to stand out on dark paper.
         color.towards(rgb(0xFFFFFF), self.lift.max(self.lift * 4.0 * (1.0 - 0.45 / darkness)))
     }
@@ -84,7 +105,7 @@ impl Theme {
 pub fn momentum_color(momentum: f64) -> Color {
     const STOPS: [(f64, Color); 9] = [
         (0.0, rgb(0x6B7280)),
-        (0.3, rgb(0x4B3A9B)),
+        (0.3, rgb(0x4B2A9B)),
         (0.5, rgb(0x0072B2)),
         (0.7, rgb(0x3FA5DF)),
         (0.8, rgb(0xD99400)),
@@ -98,16 +119,57 @@ pub fn momentum_color(momentum: f64) -> Color {
     low.towards(high, (momentum - from) / (to - from))
 }
 
-/// For `count` lines that differ in something other than μ: Paul Tol's muted palette, or for more, a ramp in their order.
+/// A colour itself, then a darker and a lighter shade of it. There is no fourth that could be told from those.
+pub(super) fn shade(color: Color, index: usize) -> Option<Color> {
+    [color, color.towards(rgb(0x000000), 0.5), color.towards(rgb(0xFFFFFF), 0.42)].get(index).copied()
+}
+
+/// The most lines that get colours which can all be told apart.
+pub(super) const MOST_COLORS: usize = 12;
+
+/// The colour of one of `count` lines that are not coloured by their μ.
+///
+/// Up to six take Paul Tol's muted palette. More go round the hues, so that neighbouring values get neighbouring colours.
 pub(super) fn other_color(index: usize, count: usize) -> Color {
-    const COLORS: [u32; 6] = [0x332288, 0x999933, 0xAA4499, 0x3A9C8B, 0xCC6677, 0x117733];
-    if count <= COLORS.len() { rgb(COLORS[index]) } else { heat_color(0.8 * index as f64 / (count - 1) as f64) }
+    const MUTED: [u32; 6] = [0x332288, 0x999933, 0xAA4499, 0x3A9C8B, 0xCC6677, 0x117733];
+    const HUES: [u32; MOST_COLORS] = [
+        0x332288, 0x1F6FE0, 0x56B4E9, 0x10A596, 0x117733, 0x6FC23A, 0x7D6B00, 0xE6AB02, 0xE8601C, 0xA50F15, 0xF08CB0,
+        0xB030B0,
+    ];
+    match count {
+        ..=6 => rgb(MUTED[index]),
+        7..=MOST_COLORS => rgb(HUES[index * (MOST_COLORS - 1) / (count - 1)]),
+        _ => along(&HUES, index as f64 / (count - 1) as f64),
+    }
 }
 
 /// From dark at 0 to bright at 1, along viridis.
 pub(super) fn heat_color(share: f64) -> Color {
-    const STOPS: [u32; 7] = [0x440154, 0x443983, 0x31688E, 0x21918C, 0x35B779, 0x90D743, 0xFDE725];
-    let place = share * (STOPS.len() - 1) as f64;
-    let before = (place as usize).min(STOPS.len() - 2);
-    rgb(STOPS[before]).towards(rgb(STOPS[before + 1]), place - before as f64)
+    along(&[0x440154, 0x443983, 0x31688E, 0x21918C, 0x35B779, 0x90D743, 0xFDE725], share)
+}
+
+/// The colours of cells beyond the dark and the bright end of a heat map's scale. Viridis has neither.
+pub(super) const BEYOND_DARK: Color = rgb(0xB5341C);
+pub(super) const BEYOND_BRIGHT: Color = rgb(0xFFD9F0);
+
+/// The colour at a share of the way through some evenly spaced colours.
+fn along(stops: &[u32], share: f64) -> Color {
+    let place = share * (stops.len() - 1) as f64;
+    let before = (place as usize).min(stops.len() - 2);
+    rgb(stops[before]).towards(rgb(stops[before + 1]), place - before as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_palettes_have_colours_that_can_be_told_apart() {
+        for count in 1..=MOST_COLORS {
+            let colors: Vec<Color> = (0..count).map(|index| other_color(index, count)).collect();
+            assert!(are_distinct(&colors), "{count} lines");
+        }
+        assert!(are_distinct(&[0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99].map(momentum_color)));
+        assert!(!are_distinct(&[0.9, 0.905].map(momentum_color)));
+    }
 }

@@ -1,13 +1,14 @@
 //! From results and `[[figure]]` tables to panels.
 
+use super::caption::caption;
 use super::grouping::{Grouping, topic_of};
-use super::marks::{When, is_provisional};
-use super::{Body, Figure, Panel, Role, Series};
-use crate::digits::short_number;
+use super::marks::When;
+use super::range::share_range;
+use super::{Body, Figure, Lines, Panel, Role, Series};
 use crate::error::Result;
-use crate::experiment::{Along, Metric, PanelKind, PanelSpec};
+use crate::experiment::{Metric, PanelKind, PanelSpec};
 use crate::limits;
-use crate::results::Results;
+use crate::results::{Results, Topic};
 use crate::sweep::Outline;
 
 /// How to draw results.
@@ -36,86 +37,118 @@ impl Figure {
     }
 
     pub fn new(results: &Results, showing: Showing) -> Self {
-        let (mut panels, mut remarks) = (Vec::new(), Vec::new());
+        let mut builder = Builder { results, showing, remarks: Vec::new() };
+        let mut panels = Vec::new();
         for spec in showing.panels {
-            // Only the end of a run has a worst probe.
-            let is_replayed = spec.kind != PanelKind::Bounds && showing.when != When::End;
-            let spec = &PanelSpec {
-                y: if is_replayed && spec.y == Metric::Stability { Metric::TwinLossDifference } else { spec.y },
-                ..spec.clone()
-            };
-            let topic = topic_of(spec);
-            let (title, subtitle) = topic.map_or(spec.y.title(), |topic| (topic.title(), ""));
-            let mut add = |facet: String, body| {
-                let title = spec.title.clone().unwrap_or(title.into());
-                let mut parts: Vec<String> =
-                    [facet, moment(&results.outline, if is_replayed { showing.when } else { When::End })].into();
-                parts.retain(|part| !part.is_empty());
-                let subtitle = if parts.is_empty() { subtitle.into() } else { parts.join(", ") };
-                panels.push(Panel { title, subtitle, body });
-            };
-            let grouping = match Grouping::new(&results.outline, spec) {
-                Ok(grouping) => grouping,
-                Err(error) => {
-                    add(String::new(), Body::Notice(format!("Nothing to draw: {error}.").replace('`', "")));
-                    continue;
-                }
-            };
-            let pinned = showing.pinned.filter(|_| spec.kind == PanelKind::Lines);
-            let pinned = pinned.and_then(|pinned| Some((pinned, grouping.alike(&pinned.outline)?)));
-            for facet in grouping.facets.iter().take(limits::PANELS) {
-                if let Some(topic) = topic {
-                    let (overlay, name) = (grouping.overlay(results, topic, &facet[0]), grouping.facet_name(facet));
-                    match overlay.lines(&mut remarks) {
-                        Ok(lines) if overlay.is_estimate() => add(
-                            [&name, "an estimate, not a guarantee"].join(", ").trim_start_matches(", ").into(),
-                            Body::Lines(lines),
-                        ),
-                        Ok(lines) => add(name, Body::Lines(lines)),
-                        Err(reason) => add(name, Body::Notice(reason)),
-                    }
-                    continue;
-                }
-                let (name, mut lines) =
-                    (grouping.facet_name(facet), grouping.lines(results, facet, showing.when, None));
-                if let Some((pinned, theirs)) = &pinned {
-                    let same = theirs.facets.iter().find(|facet| theirs.facet_name(facet) == name);
-                    let old = same.map(|facet| theirs.lines(pinned, facet, showing.when, Some(&lines.x)));
-                    let ghost = |series: Series| {
-                        let label = [series.label.as_str(), "pinned"].join(", ").trim_start_matches(", ").into();
-                        Series { label, role: Role::Pinned, ..series }
-                    };
-                    let old = old.into_iter().flat_map(|old| old.series);
-                    lines.series.extend(old.filter(|series| series.role == Role::Main).map(ghost));
-                }
-                let means =
-                    || lines.series.iter().flat_map(|series| &series.marks).filter_map(|mark| Some(mark.y?.mean));
-                if lines.is_log && means().next().is_some() && means().all(|mean| mean <= 0.0) {
-                    remarks.push("No value is above 0, so an axis is not logarithmic.".into());
-                    lines.is_log = false;
-                }
-                if spec.kind == PanelKind::Lines && !lines.has_bands() {
-                    remarks.push("Bands are left out where there are many lines.".into());
-                }
-                if facet.len() > grouping.most_lines() {
-                    remarks.push(format!(
-                        "Only the first {} of {} lines are drawn.",
-                        grouping.most_lines(),
-                        facet.len()
-                    ));
-                }
-                add(name, if spec.kind == PanelKind::Lines { Body::Lines(lines) } else { Body::Heat(lines) });
-            }
-            if grouping.facets.len() > limits::PANELS || panels.len() > limits::PANELS {
-                remarks.push(format!("Only the first {} panels are drawn.", limits::PANELS));
+            panels.extend(builder.panels(spec));
+            if panels.len() > limits::PANELS {
+                builder.remarks.push(format!("Only the first {} panels are drawn.", limits::PANELS));
                 panels.truncate(limits::PANELS);
                 break;
             }
         }
-        remarks.sort();
-        remarks.dedup();
-        Self { caption: [vec![caption(results, showing)], remarks].concat().join(" "), panels }
+        builder.remarks.sort();
+        builder.remarks.dedup();
+        Self { caption: caption(results, showing, &panels, &builder.remarks), panels }
     }
+}
+
+/// Makes panels, and gathers what the caption must say about them.
+struct Builder<'a> {
+    results: &'a Results,
+    showing: Showing<'a>,
+    remarks: Vec<String>,
+}
+
+impl Builder<'_> {
+    /// The panels of one `[[figure]]`. It stops at one more than a figure may have.
+    fn panels(&mut self, spec: &PanelSpec) -> Vec<Panel> {
+        let outline = &self.results.outline;
+        let when = if spec.kind == PanelKind::Bounds { When::End } else { self.showing.when };
+        // Only the end of a run has a worst probe.
+        let y = if when != When::End && spec.y == Metric::Stability { Metric::TwinLossDifference } else { spec.y };
+        let spec = &PanelSpec { y, ..spec.clone() };
+        let topic = topic_of(spec);
+        let (title, meaning) = topic.map_or(spec.y.title(), |topic| (topic.title(), ""));
+        let panel = |facet_name: String, body: Body| {
+            let subtitle = joined([facet_name, moment(outline, when)]);
+            let subtitle = if subtitle.is_empty() { meaning.into() } else { subtitle };
+            Panel { title: spec.title.clone().unwrap_or(title.into()), subtitle, body }
+        };
+        let grouping = match Grouping::new(outline, spec) {
+            Ok(grouping) => grouping,
+            Err(error) => {
+                return vec![panel(String::new(), Body::Notice(format!("Nothing to draw: {error}.").replace('`', "")))];
+            }
+        };
+
+        let mut panels = Vec::new();
+        for facet in grouping.facets.iter().take(limits::PANELS + 1) {
+            let (name, body) = match topic {
+                Some(topic) => self.bounds(&grouping, facet, topic),
+                None => (grouping.facet_name(facet), self.measurements(&grouping, facet, when)),
+            };
+            panels.push(panel(name, body));
+        }
+        if topic.is_none() && !share_range(&mut panels) {
+            self.remarks.push("Each panel has a scale of its own.".into());
+        }
+        panels
+    }
+
+    /// A panel of bounds, and the name that sets it apart.
+    fn bounds(&mut self, grouping: &Grouping, facet: &[Vec<usize>], topic: Topic) -> (String, Body) {
+        let (overlay, name) = (grouping.overlay(self.results, topic, &facet[0]), grouping.facet_name(facet));
+        match overlay.lines(&mut self.remarks) {
+            Ok(lines) if overlay.is_estimate() => {
+                (joined([name, "an estimate, not a guarantee".into()]), Body::Lines(lines))
+            }
+            Ok(lines) => (name, Body::Lines(lines)),
+            Err(reason) => (name, Body::Notice(reason)),
+        }
+    }
+
+    fn measurements(&mut self, grouping: &Grouping, facet: &[Vec<usize>], when: When) -> Body {
+        let mut lines = grouping.lines(self.results, facet, when, None);
+        let is_heat_map = grouping.spec.kind == PanelKind::HeatMap;
+        if !is_heat_map {
+            let pinned = self.pinned_series(grouping, facet, when, &lines);
+            lines.series.extend(pinned);
+        }
+        let greatest = lines.marks().filter_map(|mark| Some(mark.y?.mean)).reduce(f64::max);
+        if lines.is_log && greatest.is_some_and(|greatest| greatest <= 0.0) {
+            self.remarks.push("No value is above 0, so an axis is not logarithmic.".into());
+            lines.is_log = false;
+        }
+        if !is_heat_map && grouping.spec.log.is_some_and(|log| log.x) && !lines.x.is_log {
+            self.remarks
+                .push("A logarithmic axis has no place for some values of x, so they are evenly spaced.".into());
+        }
+        if !is_heat_map && !lines.has_bands() {
+            self.remarks.push("Bands are left out where there are many lines.".into());
+        }
+        if facet.len() > grouping.most_lines() {
+            self.remarks.push(format!("Only the first {} of {} lines are drawn.", grouping.most_lines(), facet.len()));
+        }
+        if is_heat_map { Body::Heat(lines) } else { Body::Lines(lines) }
+    }
+
+    /// The lines that the pinned results have in the panel of the same name, on the axis of `lines`.
+    fn pinned_series(&self, grouping: &Grouping, facet: &[Vec<usize>], when: When, lines: &Lines) -> Vec<Series> {
+        let Some(pinned) = self.showing.pinned else { return Vec::new() };
+        let Some(theirs) = grouping.alike(&pinned.outline) else { return Vec::new() };
+        let name = grouping.facet_name(facet);
+        let Some(same) = theirs.facets.iter().find(|facet| theirs.facet_name(facet) == name) else { return Vec::new() };
+        let all = theirs.lines(pinned, same, when, Some(&lines.x)).series;
+        let as_pinned =
+            |series: Series| Series { label: joined([series.label, "pinned".into()]), role: Role::Pinned, ..series };
+        all.into_iter().filter(|series| series.role == Role::Main).map(as_pinned).collect()
+    }
+}
+
+/// Those of the parts that are not empty, with commas between them.
+fn joined(parts: [String; 2]) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
 }
 
 /// Empty at the end of training.
@@ -128,36 +161,4 @@ fn moment(outline: &Outline, when: When) -> String {
         }
         When::Share(share) => format!("at {:.0}% of training", 100.0 * share),
     }
-}
-
-fn caption(results: &Results, showing: Showing) -> String {
-    let outline = &results.outline;
-    let has = |wanted: fn(&PanelSpec) -> bool| showing.panels.iter().any(wanted);
-    let bands = if has(|panel| panel.kind != PanelKind::HeatMap) { ", with 95% bands" } else { "" };
-    let mut caption = match outline.seeds {
-        _ if is_provisional(results) => {
-            "No run has finished: these are the latest points of the learning curves.".into()
-        }
-        1 => "One seed, so there are no bands.".into(),
-        seeds if results.seconds.is_some() => format!("Means over {seeds} seeds{bands}."),
-        _ => format!("Means of the {} runs that have finished{bands}.", results.finished),
-    };
-    if showing.when != When::End || has(|panel| matches!(panel.x, Some(Along::Step | Along::Epoch))) {
-        let most = outline.experiment.settings().curve_examples;
-        caption += &format!(" Values during training are from at most {most} examples of each set.");
-    }
-    if let Some(ci95) =
-        results.test_set_ci95().filter(|_| has(|panel| matches!(panel.y, Metric::TestLoss | Metric::Gap)))
-    {
-        let ci95 = short_number(ci95, 2);
-        caption +=
-            &format!(" All seeds share one test set, whose sampling error moves all levels together by ±{ci95}.");
-    }
-    if outline.experiment.settings().fixed_sets {
-        caption += " All seeds share one training set, so the bands cover only the batches, and a gap is that of this set alone.";
-    }
-    if let diverged @ 1.. = results.all_diverged() {
-        caption += &format!(" Diverged runs are left out: {diverged} in all, counted by ×.");
-    }
-    caption
 }

@@ -1,6 +1,7 @@
 //! The shapes that a figure comes down to.
 
 use super::Color;
+use super::draw::NOTES_HEIGHT;
 
 /// From the left, and from the top.
 pub type Position = [f32; 2];
@@ -140,6 +141,17 @@ pub struct Scene {
     pub plots: Vec<Rect>,
 }
 
+impl Scene {
+    /// The panel at a position: the one whose box holds it, or has it among the notes just above or below.
+    pub fn panel_at(&self, [x, y]: Position) -> Option<usize> {
+        let distance = |plot: &Rect| (plot.top - y).max(y - plot.bottom);
+        let is_near =
+            |(_, plot): &(usize, &Rect)| (plot.left..=plot.right).contains(&x) && distance(plot) <= NOTES_HEIGHT;
+        let near = self.plots.iter().enumerate().filter(is_near);
+        near.min_by(|a, b| distance(a.1).total_cmp(&distance(b.1))).map(|(panel, _)| panel)
+    }
+}
+
 /// Where a mark is drawn, for pointing at it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spot {
@@ -147,40 +159,4 @@ pub struct Spot {
     pub panel: usize,
     pub series: usize,
     pub mark: usize,
-}
-
-/// A little more than the width of the text in any usual sans-serif font.
-pub(super) fn text_width(text: &str, size: f32) -> f32 {
-    let width = |letter: char| match letter {
-        ' ' | '.' | ',' | 'i' | 'l' | 'j' | 't' | 'f' | 'r' | '[' | ']' => 0.36,
-        'm' | 'w' | 'M' | 'W' => 0.9,
-        '\u{2E80}'.. => 1.0,
-        _ => 0.62,
-    };
-    size * text.chars().map(width).sum::<f32>()
-}
-
-/// The text, cut with an ellipsis if it is wider than `room`.
-pub(super) fn fitted(text: &str, size: f32, room: f32) -> String {
-    if text_width(text, size) <= room {
-        return text.into();
-    }
-    let mut used = size;
-    let fits = |letter: &char| {
-        used += text_width(letter.encode_utf8(&mut [0; 4]), size);
-        used <= room
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
-}
-
-/// The text in lines that are no wider than `room`.
-pub(super) fn wrapped(text: &str, size: f32, room: f32) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut().filter(|line| text_width(line, size) + text_width(word, size) + size / 2.0 <= room) {
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(fitted(word, size, room)),
-        }
-    }
-    lines
 }

@@ -1,89 +1,74 @@
-//! Names and colours lines, and describes the x axis that they run along.
+//! Gives each line a label, a colour and a marker that tell it from the others.
 
-use super::palette::other_color;
-use super::{Ink, Role, Series, XAxis, momentum_color};
+use super::names::{control_name, short_name};
+use super::palette::{are_distinct, other_color, shade};
+use super::{Color, Ink, Role, Series, momentum_color};
 use crate::sweep::Outline;
 
-pub(super) fn key_axis(outline: &Outline, along: usize, wants_log: Option<bool>) -> XAxis {
-    let (column, first) = (&outline.columns[along], &outline.points[0]);
-    let numbers: Option<Vec<f64>> =
-        outline.points.iter().map(|point| point.cells[along].parse().ok().filter(|x: &f64| x.is_finite())).collect();
-    let positive = numbers.iter().flatten().filter(|x| **x > 0.0);
-    let (low, high) = positive.fold((f64::MAX, 0.0f64), |(low, high), x| (low.min(*x), high.max(*x)));
-    let has_zero = numbers.iter().flatten().any(|x| *x == 0.0);
-    let is_schedule = along == Outline::MOMENTUM_STEPS;
-    let is_log = wants_log.unwrap_or(!is_schedule && high >= if has_zero { 100.0 } else { 20.0 } * low);
-    // A log axis has no place for a 0, so such values are spaced evenly.
-    let is_numeric = numbers.is_some() && low > 1e-250 && !(has_zero && is_log);
-
-    let is_plain = outline.points.iter().all(|point| point.steps == first.steps)
-        && outline.points.iter().any(|point| !point.is_control)
-        && outline.points.iter().all(|point| point.is_early);
-    let ends = [(0.0, "SGD"), (f64::from(first.steps), "SGDM")];
-    let (words, symbol) = column.key().title();
-    XAxis {
-        label: symbol.or(is_schedule.then_some("t")).map_or(words.clone(), |symbol| format!("{words}, {symbol}")),
-        subscript: if is_schedule { "d" } else { "" },
-        categories: column.labels.iter().filter(|_| !is_numeric).map(|label| value_name(&column.key, label)).collect(),
-        is_log: is_numeric && is_log,
-        landmarks: ends.into_iter().filter(|_| is_schedule && is_numeric && is_plain && first.steps > 0).collect(),
-        time_until: None,
-    }
-}
-
-fn value_name(key: &str, label: &str) -> String {
-    if key == "momentum_shape" && label.starts_with('[') { "drawn" } else { label }.into()
-}
-
-/// One value of a key, in few letters.
-pub(super) fn short_name(outline: &Outline, point: usize, column: usize) -> String {
-    let (column, choice) = (&outline.columns[column], outline.points[point].choices[column]);
-    let label = value_name(&column.key, &column.labels[choice]);
-    match &*column.key {
-        "momentum_shape" | "activation" | "kind" | "sampling" | "source" | "method" => label,
-        "momentum_steps" => match (&outline.points[point], &*label) {
-            (point, _) if point.is_early && point.momentum_steps == 0 => "SGD".into(),
-            (point, _) if point.is_early && point.momentum_steps == point.steps => "throughout".into(),
-            (point, label) if point.is_early => format!("until {label}"),
-            (_, label) => format!("for {label}"),
-        },
-        _ => format!("{} {label}", column.symbol()),
-    }
-}
-
-/// A series without marks for each line, given by one of its points. `others` are the columns that tell lines apart.
-/// Where μ is among them, or nothing else is, the colour is μ's. Without `has_colors`, labels must say all.
+/// A series without marks for each line of grid points.
+///
+/// `along` is the column on the x axis, and `line_columns` are those in which the lines differ.
 pub(super) fn blank_series(
     outline: &Outline,
-    lines: impl Iterator<Item = usize> + Clone,
+    lines: &[Vec<usize>],
     along: Option<usize>,
-    others: &[usize],
-    has_colors: bool,
+    line_columns: &[usize],
 ) -> Vec<Series> {
     let method = outline.column("method");
-    let plain: Vec<usize> = others.iter().copied().filter(|c| *c != Outline::MOMENTUM && Some(*c) != method).collect();
-    let by_momentum = others.contains(&Outline::MOMENTUM) || (plain.is_empty() && along != Some(Outline::MOMENTUM));
-    let variant = |index: usize| plain.iter().map(|column| outline.points[index].choices[*column]).collect::<Vec<_>>();
-    let mut variants: Vec<Vec<usize>> = lines.clone().map(variant).collect();
-    variants.sort();
-    variants.dedup();
-    let series = |index: usize| {
-        let (point, variant) = (&outline.points[index], variants.partition_point(|other| *other < variant(index)));
-        let is_control = point.is_control && (along.is_none() || along != method);
-        let named = by_momentum.then_some(Outline::MOMENTUM).into_iter().chain(plain.iter().copied());
-        let mut parts: Vec<String> = named.map(|column| short_name(outline, index, column)).collect();
+    let is_other = |column: &usize| *column != Outline::MOMENTUM && Some(*column) != method;
+    let other_columns: Vec<usize> = line_columns.iter().copied().filter(is_other).collect();
+    let differ_in_momentum = line_columns.contains(&Outline::MOMENTUM);
+    let names_momentum = differ_in_momentum || (other_columns.is_empty() && along != Some(Outline::MOMENTUM));
+    let styles = styles(outline, lines, names_momentum, &other_columns);
+
+    let series = |(line, (color, marker)): (&Vec<usize>, (Color, usize))| {
+        let is_control = line.iter().all(|point| outline.points[*point].is_control);
+        let named = names_momentum.then_some(Outline::MOMENTUM).into_iter().chain(other_columns.iter().copied());
+        let mut parts: Vec<String> = named.map(|column| short_name(outline, line, column)).collect();
         if is_control {
-            // Its colour already says which μ it is the control of.
-            parts
-                .retain(|_| !has_colors || !plain.is_empty() || !method.is_some_and(|method| others.contains(&method)));
-            parts.push("step drop".into());
-        } else if parts.is_empty() && !others.is_empty() {
+            // The line beside it already names the only μ.
+            if !differ_in_momentum && other_columns.is_empty() && lines.len() > 1 {
+                parts.clear();
+            }
+            parts.push(control_name(outline, line).into());
+        } else if parts.is_empty() && !line_columns.is_empty() {
             parts.push("momentum".into());
         }
-        let ink =
-            Ink::Color(if by_momentum { momentum_color(point.momentum) } else { other_color(variant, variants.len()) });
         let role = if is_control { Role::Control } else { Role::Main };
-        Series { label: parts.join(", "), ink, role, marker: variant, marks: Vec::new() }
+        Series { marker, ..Series::new(parts.join(", "), Ink::Color(color), role, Vec::new()) }
     };
-    lines.map(series).collect()
+    lines.iter().zip(styles).map(series).collect()
+}
+
+/// A colour and a marker for each line. A control gets those of the line that it is the control of.
+///
+/// With `by_momentum`, lines have the colour of their μ, in a shade for each value of the other columns. Where that would
+/// give two lines much the same colour, all take their colours from a palette instead.
+fn styles(outline: &Outline, lines: &[Vec<usize>], by_momentum: bool, other_columns: &[usize]) -> Vec<(Color, usize)> {
+    let momenta = lines.iter().map(|line| if by_momentum { outline.points[line[0]].momentum } else { 0.0 });
+    let choices =
+        |line: &Vec<usize>| other_columns.iter().map(|column| outline.points[line[0]].choices[*column]).collect();
+    let variants = ranks(&lines.iter().map(choices).collect::<Vec<Vec<usize>>>());
+    let looks: Vec<(f64, usize)> = momenta.zip(variants).collect();
+    // No μ is negative, so the order of their bits is that of their values.
+    let indices = ranks(&looks.iter().map(|(momentum, variant)| (momentum.to_bits(), *variant)).collect::<Vec<_>>());
+    let count = indices.iter().max().map_or(0, |last| last + 1);
+
+    let shaded = |index: usize| {
+        let (momentum, variant) = looks[indices.iter().position(|other| *other == index)?];
+        shade(momentum_color(momentum), variant)
+    };
+    let shades: Option<Vec<Color>> = (0..count).map(shaded).collect();
+    match shades.filter(|shades| by_momentum && are_distinct(shades)) {
+        Some(shades) => indices.iter().zip(&looks).map(|(index, (_, variant))| (shades[*index], *variant)).collect(),
+        None => indices.into_iter().map(|index| (other_color(index, count), index)).collect(),
+    }
+}
+
+/// For each value, how many different values are less than it.
+fn ranks<T: Ord>(values: &[T]) -> Vec<usize> {
+    let mut distinct: Vec<&T> = values.iter().collect();
+    distinct.sort();
+    distinct.dedup();
+    values.iter().map(|value| distinct.partition_point(|other| *other < value)).collect()
 }

@@ -1,5 +1,6 @@
 //! The learning curves around one grid point: a trunk with momentum, and a branch for each step at which it stops.
 
+use super::caption::settings_in_words;
 use super::marks::{Reader, When, flag_outliers};
 use super::{Body, Figure, Guide, Ink, Lines, Panel, Role, Series, XAxis, momentum_color};
 use crate::results::{Metric, Results};
@@ -69,8 +70,9 @@ impl Figure {
         let seed = seed.map(|seed| outline.first_seed as usize + seed);
         let caption = seed.map_or(format!("Means over {} seeds.", outline.seeds), |seed| format!("Seed {seed}."));
         let caption = format!(
-            "{caption} Curves use at most {} examples of each set.",
-            outline.experiment.settings().curve_examples
+            "{caption} Curves use at most {} examples of each set. {}",
+            outline.experiment.settings().curve_examples,
+            settings_in_words(outline)
         );
         Self { panels: vec![Panel { title: "How the runs unfold".into(), subtitle, body }], caption }
     }

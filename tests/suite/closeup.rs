@@ -11,7 +11,7 @@ use sgdem::sweep::Outcome;
 use crate::reference::Reference;
 use crate::support::*;
 
-fn close_up(run: &Experiment, view: View) -> sgdem::Result<CloseUp> {
+pub fn close_up(run: &Experiment, view: View) -> sgdem::Result<CloseUp> {
     pollster::block_on(CloseUp::new(run, view, None, &cpu(1), None, || ControlFlow::Continue(()))).map(Option::unwrap)
 }
 

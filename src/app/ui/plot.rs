@@ -109,11 +109,11 @@ fn zoom(ui: &Ui, response: &Response, drawn: &mut Drawn, scene: &Scene, cursor: 
         (_, Some(pointer)) => pointer,
         _ => return,
     };
-    let Some(panel) = scene.plots.iter().position(|plot| plot.contains(at.into())) else { return };
+    let Some(panel) = scene.panel_at(at.into()) else { return };
     let plot = paint::rect(&scene.plots[panel]);
     let shift = response.drag_delta() / plot.size() + 0.1 * Vec2::new(-right as f32, up as f32);
     if (factor != 1.0 || shift != Vec2::ZERO) && matches!(drawn.figure.panels[panel].body, Body::Lines(_)) {
-        let around = (at - plot.min) / plot.size();
+        let around = (plot.clamp(at) - plot.min) / plot.size();
         drawn.focus.zooms.resize(drawn.figure.panels.len(), Zoom::default());
         let [around, shift] = [[around.x, 1.0 - around.y], [shift.x, -shift.y]].map(|pair| pair.map(f64::from));
         drawn.focus.zooms[panel].change(factor.into(), around, shift);

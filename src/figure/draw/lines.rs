@@ -1,25 +1,29 @@
-//! A panel of lines: axes, bands, markers and labels.
+//! A panel of lines, with their bands, markers and labels.
 
+use super::out_of_range::{self, Note, Strip};
 use super::{Canvas, LABEL, LINE_HEIGHT, SMALL, X_AXIS_HEIGHT};
-
 use crate::figure::scale::{Scale, extent};
-use crate::figure::scene::{fitted, text_width};
+use crate::figure::text::text_width;
 use crate::figure::{
     Anchor, Color, Dashes, Ink, Lines, Mark, Position, Rect, Role, Series, Shape, Spot, Text, Theme, Zoom, clip,
 };
 
+/// The distance that the ticks of a y axis keep.
+pub(super) const Y_TICK_SPACING: f32 = 42.0;
 /// Markers closer than this would run together.
 const MARKER_SPACING: f32 = 9.0;
 
 /// `label_room` is for labels at the ends of the lines, if they go there.
 pub(in crate::figure) fn lines(canvas: Canvas, lines: &Lines, label_room: Option<f32>, zoom: Zoom) -> Rect {
     let mut plot = Plot::new(canvas, lines, label_room, zoom);
+    let strips = plot.make_room_for_notes();
     plot.axes();
     // A control lies so near its line that a second band would only muddy the first.
     let has_main = lines.series.iter().any(|series| series.role == Role::Main);
     let banded = if has_main { Role::Main } else { Role::Control };
     let mut shapes: Vec<Shape> =
         lines.gap.iter().map(|gap| plot.gap(*gap)).chain(plot.shades()).chain(plot.events()).collect();
+    shapes.extend(plot.landmarks());
     let has_bands = lines.has_bands();
     lines
         .series
@@ -28,18 +32,20 @@ pub(in crate::figure) fn lines(canvas: Canvas, lines: &Lines, label_room: Option
         .for_each(|series| shapes.extend(plot.bands(series)));
     let (behind, in_front): (Vec<&Series>, Vec<_>) = lines.series.iter().partition(|s| s.role == Role::Pinned);
     behind.into_iter().chain(in_front).for_each(|series| shapes.extend(plot.strokes(series)));
+    shapes.extend(lines.series.iter().filter_map(|series| plot.error_bars(series)));
     shapes.extend(plot.guides());
     plot.canvas.add(Shape::Clipped { to: plot.inner, shapes });
 
-    let mut notes = Vec::new();
-    (0..lines.series.len()).for_each(|index| plot.marks(index, &mut notes));
+    strips.iter().for_each(|strip| strip.draw(&mut plot.canvas, plot.inner));
+    (0..lines.series.len()).for_each(|index| plot.marks(index, &strips));
     if label_room.is_some() {
         plot.labels();
     }
-    let marks = || lines.series.iter().flat_map(|series| &series.marks);
-    match marks().any(|mark| mark.y.is_some()) {
+    match lines.marks().any(|mark| mark.y.is_some()) {
         true => plot.inner,
-        false if marks().any(|mark| mark.diverged > 0) => plot.canvas.notice(plot.inner, "Every run so far diverged."),
+        false if lines.marks().any(|mark| mark.diverged > 0) => {
+            plot.canvas.notice(plot.inner, "Every run so far diverged.")
+        }
         false => plot.canvas.notice(plot.inner, "No values yet."),
     }
 }
@@ -56,7 +62,7 @@ fn color(series: &Series, theme: &Theme) -> Color {
 pub(in crate::figure) fn stroke(series: &Series, points: Vec<Position>, theme: &Theme) -> Shape {
     let (width, dashes) = match series.role {
         Role::Main | Role::Test => (2.4, Dashes::None),
-        Role::Control => (1.8, Dashes::Long),
+        Role::Control | Role::Baseline => (1.8, Dashes::Long),
         Role::Exact => (2.0, Dashes::None),
         Role::Term => (1.4, Dashes::Long),
         Role::Pinned => (2.0, Dashes::Dots),
@@ -81,33 +87,13 @@ pub(in crate::figure) fn marker(series: &Series, [x, y]: Position, theme: &Theme
     Some(Shape::Polygon { points: corners.iter().map(|[right, down]| [x + right, y + down]).collect(), color })
 }
 
-/// The ends of the y axis, in the units in which it is even.
-fn y_range(lines: &Lines) -> (f64, f64) {
-    let warp = |y: f64| if lines.is_log { (y > 0.0).then(|| y.ln()) } else { Some(y) };
-    let marks = || lines.series.iter().flat_map(|series| &series.marks);
-    let estimates = || marks().filter(|mark| !mark.is_outlier).filter_map(|mark| mark.y);
-    let (least, greatest) = extent(estimates().map(|y| y.mean).chain(lines.reach.iter().copied()).filter_map(warp));
-    // Bands widen the axis, but the bands of two or three seeds must not flatten the lines.
-    let mut widths: Vec<f64> = estimates().filter(|y| y.count > 3 && !lines.is_log).filter_map(|y| y.ci95).collect();
-    widths.sort_by(f64::total_cmp);
-    let usual_width = widths.get(widths.len() / 2).map_or(0.0, |width| 1.3 * width);
-    let reach = if lines.gap.is_some() { 0.0 } else { usual_width.max(0.5 * (greatest - least)) };
-    let edges =
-        estimates().flat_map(|y| [-1.0, 1.0].map(|side| y.mean + side * y.ci95.unwrap_or(0.0))).filter_map(warp);
-    let near = marks().filter_map(|mark| warp(mark.y?.mean)).filter(|y| (least - reach..=greatest + reach).contains(y));
-    let (low, high) =
-        extent(edges.map(|edge| edge.clamp(least - reach, greatest + reach)).chain(near).chain([least, greatest]));
-    let room = |has_notes: bool| (high - low) * if has_notes { 0.15 } else { 0.05 };
-    let is_below = |mark: &Mark| mark.y.is_some_and(|y| warp(y.mean).is_none_or(|y| y < low));
-    let is_noted = |mark: &Mark| mark.diverged > 0 || (mark.is_outlier && lines.x.time_until.is_none());
-    (low - room(marks().any(is_below)), high + room(marks().any(is_noted)))
-}
-
 pub(super) struct Plot<'a> {
     pub canvas: Canvas<'a>,
     pub lines: &'a Lines,
-    /// Inside the axes.
+    /// The box in which lines are drawn.
     pub inner: Rect,
+    /// The height of the x axis. It lies below `inner` where notes stand between them.
+    pub floor: f32,
     pub x: Scale,
     pub y: Scale,
 }
@@ -116,15 +102,57 @@ impl<'a> Plot<'a> {
     fn new(canvas: Canvas<'a>, lines: &'a Lines, label_room: Option<f32>, zoom: Zoom) -> Self {
         let (frame, axis) = (canvas.frame, &lines.x);
         let (top, bottom) = (frame.top, (frame.bottom - X_AXIS_HEIGHT).max(frame.top + 20.0));
-        let y = Scale::new(y_range(lines), lines.is_log, zoom.of_axis(1), (bottom, top));
-        let left = frame.left + 10.0 + y.ticks(42.0).iter().map(|tick| text_width(&tick.1, SMALL)).fold(26.0, f32::max);
+        let y = Scale::new(lines.y_range(), lines.is_log, zoom.of_axis(1), (bottom, top));
+        // Notes may shorten the y axis later, and a shorter axis has other ticks.
+        let shortest = y.between((bottom, top + 2.0 * out_of_range::greatest_height(bottom - top)));
+        let y_ticks = [y, shortest].into_iter().flat_map(|scale| scale.ticks(Y_TICK_SPACING));
+        let left = frame.left + 10.0 + y_ticks.map(|tick| text_width(&tick.1, SMALL)).fold(26.0, f32::max);
         let right = (frame.right - 18.0 - label_room.unwrap_or(0.0).max(8.0)).max(left + 40.0);
-        let inset = (right - left) * if axis.categories.is_empty() { 0.02 } else { 0.5 / axis.categories.len() as f32 };
+
+        let inset_share = if axis.categories.is_empty() { 0.02 } else { 0.5 / axis.categories.len() as f32 };
+        let largest_offset = lines.series.iter().map(|series| series.x_offset.abs()).fold(0.0, f32::max);
+        let inset = (right - left) * inset_share + largest_offset.min(0.2 * (right - left));
         let times = axis.time_until.into_iter().flat_map(|end| [0.0, end]);
-        let places = lines.series.iter().flat_map(|series| &series.marks).map(|mark| mark.x).chain(times);
+        let places = lines.marks().map(|mark| mark.x).chain(times);
         let range = extent(places.filter(|x| *x > 0.0 || !axis.is_log).map(|x| if axis.is_log { x.ln() } else { x }));
         let x = Scale::new(range, axis.is_log, zoom.of_axis(0), (left + inset, right - inset));
-        Self { canvas, lines, inner: Rect { left, top, right, bottom }, x, y }
+        Self { canvas, lines, inner: Rect { left, top, right, bottom }, floor: bottom, x, y }
+    }
+
+    /// Lays out the notes above and below the lines, and shortens the y axis by the room that they take.
+    fn make_room_for_notes(&mut self) -> [Strip; 2] {
+        let (above, below): (Vec<Note>, Vec<Note>) = self.notes().into_iter().partition(|note| note.is_above);
+        let strips = [Strip::new(above, self.inner, true), Strip::new(below, self.inner, false)];
+        self.inner.top += strips[0].height();
+        self.inner.bottom -= strips[1].height();
+        self.y = self.y.between((self.inner.bottom, self.inner.top));
+        strips
+    }
+
+    /// A note for each mark in view that is off the y axis or has diverged runs.
+    fn notes(&self) -> Vec<Note> {
+        let mut notes = Vec::new();
+        for (series_index, series) in self.lines.series.iter().enumerate().filter(|(_, s)| s.role != Role::Pinned) {
+            let is_formula = series.marks.len() > 24 && matches!(series.role, Role::Exact | Role::Term);
+            let is_curve = is_formula || self.lines.x.time_until.is_some();
+            for (mark_index, mark) in series.marks.iter().enumerate() {
+                let Some(x) = self.x_in_view(mark.x) else { continue };
+                // A learning curve starts high as a matter of course, so only its last value is noted.
+                let is_noted = self.is_off_axis(mark) && (!is_curve || mark_index + 1 == series.marks.len());
+                let value = mark.y.filter(|_| is_noted).map(|y| y.mean);
+                if value.is_some() || mark.diverged > 0 {
+                    notes.push(Note {
+                        x: x + series.x_offset,
+                        is_above: value.is_none_or(|value| self.y.is_exceeded_by(value)),
+                        value,
+                        diverged: mark.diverged,
+                        color: color(series, self.canvas.theme),
+                        mark: (series_index, mark_index),
+                    });
+                }
+            }
+        }
+        notes
     }
 
     /// The place of a value on the x axis, if it is in view.
@@ -132,39 +160,13 @@ impl<'a> Plot<'a> {
         Some(self.x.place(value) as f32).filter(|x| (self.inner.left..=self.inner.right).contains(x))
     }
 
-    fn axes(&mut self) {
-        let (Rect { left, top, right, bottom }, theme, axis) = (self.inner, self.canvas.theme, &self.lines.x);
-        for (value, label) in self.y.ticks(42.0) {
-            let y = self.y.place(value).round() as f32 + 0.5;
-            self.canvas.add(Shape::rule([left, y], [right, y], if value == 0.0 { theme.axis } else { theme.grid }));
-            self.canvas.small([left - 8.0, y], Anchor::End, label);
-        }
-        let room = (right - left) / axis.categories.len().max(1) as f32;
-        let every = (44.0 / room).ceil();
-        let category = |(index, name): (usize, &String)| (index as f64, fitted(name, SMALL, room * every - 4.0));
-        let categories = axis.categories.iter().enumerate().step_by(every as usize).map(category);
-        for (value, label) in
-            if axis.categories.is_empty() { self.x.ticks_apart(50.0, SMALL) } else { categories.collect() }
-        {
-            let Some(x) = self.x_in_view(value).map(|x| x.round() + 0.5) else { continue };
-            self.canvas.add(Shape::rule([x, top], [x, bottom], theme.grid));
-            self.canvas.add(Shape::rule([x, bottom], [x, bottom + 4.0], theme.axis));
-            self.canvas.small([x, bottom + 15.0], Anchor::Middle, label);
-        }
-        let scale = self.x;
-        self.canvas
-            .name_x_axis(axis, self.inner, |x| Some(scale.place(x) as f32).filter(|x| (left..=right).contains(x)));
-        self.canvas.add(Shape::rule([left, top], [left, bottom], theme.axis));
-        self.canvas.add(Shape::rule([left, bottom], [right, bottom], theme.axis));
-    }
-
     /// Off the whole axis, however it is zoomed.
     fn is_off_axis(&self, mark: &Mark) -> bool {
         mark.y.is_some_and(|y| !self.y.spans(y.mean))
     }
 
-    fn position(&self, mark: &Mark) -> Option<[f64; 2]> {
-        Some([self.x.place(mark.x), self.y.place(mark.y?.mean)])
+    fn position(&self, series: &Series, mark: &Mark) -> Option<[f64; 2]> {
+        Some([self.x.place(mark.x) + f64::from(series.x_offset), self.y.place(mark.y?.mean)])
     }
 
     /// A line breaks where a mark has no value, and does not join two marks that are off the axis.
@@ -172,9 +174,27 @@ impl<'a> Plot<'a> {
         let joins =
             |a: &Mark, b: &Mark| a.y.is_some() && b.y.is_some() && !(self.is_off_axis(a) && self.is_off_axis(b));
         let parts = |marks: &[Mark]| {
-            clip::line(&marks.iter().filter_map(|mark| self.position(mark)).collect::<Vec<_>>(), self.inner.grown(3.0))
+            let mut points: Vec<[f64; 2]> = marks.iter().filter_map(|mark| self.position(series, mark)).collect();
+            if let (Role::Baseline, &[[_, y]]) = (series.role, &points[..]) {
+                points = vec![[self.inner.left.into(), y], [self.inner.right.into(), y]];
+            }
+            clip::line(&points, self.inner.grown(3.0))
         };
         series.marks.chunk_by(joins).flat_map(parts).map(|points| stroke(series, points, self.canvas.theme)).collect()
+    }
+
+    /// `None` if the line has no error bar in view.
+    fn error_bars(&self, series: &Series) -> Option<Shape> {
+        const CAP: f32 = 3.0;
+        let around = self.inner.grown(CAP);
+        let height = |value: f64| self.y.place(value).clamp(around.top.into(), around.bottom.into()) as f32;
+        let bar = |mark: &Mark| {
+            let x = self.x_in_view(mark.x)? + series.x_offset;
+            let [low, high] = mark.error_bar.filter(|_| series.role != Role::Pinned)?.map(height);
+            Some([[[x, low], [x, high]], [[x - CAP, low], [x + CAP, low]], [[x - CAP, high], [x + CAP, high]]])
+        };
+        let ends: Vec<[Position; 2]> = series.marks.iter().filter_map(bar).flatten().collect();
+        (!ends.is_empty()).then(|| Shape::Segments { ends, width: 1.3, color: color(series, self.canvas.theme) })
     }
 
     /// A band breaks where a mark has no interval or is off the axis.
@@ -195,39 +215,37 @@ impl<'a> Plot<'a> {
 
     fn gap(&self, between: [usize; 2]) -> Shape {
         let [upper, lower] = between.map(|index| &self.lines.series[index].marks);
-        let edge = |(a, b): (&Mark, &Mark)| Some([self.x.place(a.x), self.position(a)?[1], self.position(b)?[1]]);
+        let edge = |(a, b): (&Mark, &Mark)| Some([self.x.place(a.x), self.y.place(a.y?.mean), self.y.place(b.y?.mean)]);
         let edges: Vec<[f64; 3]> = upper.iter().zip(lower).filter_map(edge).collect();
         Shape::Band { edges: clip::band(&edges, self.inner), color: self.canvas.theme.faint_ink }
     }
 
-    /// Draws markers. Values off the axis and counts of diverged runs are written along the edge, stacked where they meet.
-    fn marks(&mut self, index: usize, notes: &mut Vec<Rect>) {
-        let (series, theme, inner) = (&self.lines.series[index], self.canvas.theme, self.inner);
-        let is_timed = self.lines.x.time_until.is_some();
-        let is_curve = is_timed || series.marks.len() > 24 && matches!(series.role, Role::Exact | Role::Term);
+    /// Every how many marks of a line gets a marker. `None` if they are crowded and nothing depends on them.
+    fn marker_stride(&self, series: &Series) -> Option<usize> {
+        let spacing = if self.lines.x.time_until.is_some() { 2.0 * MARKER_SPACING } else { MARKER_SPACING };
         let in_view = series.marks.iter().filter(|mark| self.x_in_view(mark.x).is_some()).count();
-        let has_markers =
-            in_view as f32 * MARKER_SPACING * if is_timed { 2.0 } else { 1.0 } <= inner.right - inner.left;
-        for (place, mark) in series.marks.iter().enumerate() {
-            let Some(x) = self.x_in_view(mark.x) else { continue };
-            let inside = self.position(mark).map(|at| at.map(|x| x as f32)).filter(|at| inner.contains(*at));
-            // A learning curve starts high as a matter of course.
-            let is_noted = self.is_off_axis(mark) && (!is_curve || place + 1 == series.marks.len());
-            let is_high = mark.y.is_none_or(|y| !is_noted || self.y.place(y.mean) < inner.top.into());
-            let value = mark
-                .y
-                .filter(|_| is_noted)
-                .map(|y| format!("{}{}", if is_high { '↑' } else { '↓' }, Mark::in_words(y.mean, 2)));
-            let count = (mark.diverged > 0).then(|| format!("×{}", mark.diverged));
-            let note =
-                value.into_iter().chain(count).filter(|_| series.role != Role::Pinned).collect::<Vec<_>>().join(" ");
-            let noted = (!note.is_empty()).then(|| self.note(note, x, is_high, color(series, theme), notes)).flatten();
+        let crowding = in_view as f32 * spacing / (self.inner.right - self.inner.left);
+        let tell_lines_apart = self.lines.series.iter().any(|series| series.marker > 0);
+        match crowding <= 1.0 {
+            true => Some(1),
+            false => tell_lines_apart.then(|| (2.0 * crowding).ceil() as usize),
+        }
+    }
 
-            if let Some(shape) = inside.filter(|_| has_markers).and_then(|at| marker(series, at, theme)) {
+    /// Draws a line's markers and the ring, and records where its marks can be pointed at.
+    fn marks(&mut self, index: usize, strips: &[Strip; 2]) {
+        let (series, theme, inner) = (&self.lines.series[index], self.canvas.theme, self.inner);
+        let can_be_ringed = self.lines.x.time_until.is_none() && series.role != Role::Pinned;
+        let stride = self.marker_stride(series);
+        for (place, mark) in series.marks.iter().enumerate() {
+            let inside = self.position(series, mark).map(|at| at.map(|x| x as f32)).filter(|at| inner.contains(*at));
+            let has_marker = stride.is_some_and(|stride| (place + index) % stride == 0);
+            if let Some(shape) = inside.filter(|_| has_marker).and_then(|at| marker(series, at, theme)) {
                 self.canvas.add(shape);
             }
-            let Some(at) = inside.or(noted) else { continue };
-            if mark.point.is_some() && mark.point == self.canvas.ring && !is_timed && series.role != Role::Pinned {
+            let noted = || strips.iter().find_map(|strip| strip.position((index, place), inner));
+            let Some(at) = inside.or_else(noted) else { continue };
+            if can_be_ringed && self.canvas.is_ringed(mark) {
                 let radius = if inside.is_some() { 8.5 } else { 15.0 };
                 self.canvas.add(Shape::Circle { centre: at, radius, color: theme.ink, ring: Some(1.6) });
             }
@@ -235,30 +253,11 @@ impl<'a> Plot<'a> {
         }
     }
 
-    /// Writes a note in the first row from the edge that is free, and returns where.
-    fn note(&mut self, note: String, x: f32, is_high: bool, color: Color, taken: &mut Vec<Rect>) -> Option<Position> {
-        const MOST_ROWS: u8 = 6;
-        let Rect { left, top, right, bottom } = self.inner;
-        let half = text_width(&note, 11.0) / 2.0 + 2.5;
-        let x = x.min(right - half).max(left + half);
-        let is_free =
-            |y: &f32| taken.iter().all(|other| other.top != *y || other.right < x - half || other.left > x + half);
-        let row =
-            |row: u8| if is_high { top + 7.0 + 13.0 * f32::from(row) } else { bottom - 8.0 - 13.0 * f32::from(row) };
-        let y = (0..MOST_ROWS).map(row).filter(|y| (top..bottom).contains(y)).find(is_free)?;
-        taken.push(Rect { left: x - half, top: y, right: x + half, bottom: y });
-        // Its own line often leaves the axis just here.
-        let backing = Rect { left: x - half + 2.5, top: y - 6.0, right: x + half - 2.5, bottom: y + 6.0 };
-        self.canvas.add(Shape::Cells(vec![(backing, self.canvas.theme.paper)]));
-        self.canvas.add(Shape::Text(Text::new([x, y], Anchor::Middle, note, 11.0, color).bold()));
-        Some([x, y])
-    }
-
     /// Names each line at its right end, with labels pushed apart where they would overlap.
     fn labels(&mut self) {
         let (Rect { top, right, bottom, .. }, theme, all) = (self.inner, self.canvas.theme, &self.lines.series);
         let end = |series: &Series| {
-            let mut positions = series.marks.iter().rev().filter_map(|mark| self.position(mark));
+            let mut positions = series.marks.iter().rev().filter_map(|mark| self.position(series, mark));
             positions.find(|[x, _]| *x <= right.into()).map_or(top, |[_, y]| (y as f32).clamp(top, bottom))
         };
         let label = |series: &Series| {

@@ -1,13 +1,23 @@
 //! A picture of a plane: a shaded field with contours, and dots, a path and arrows over it.
 
-use super::Canvas;
+use super::{Canvas, SMALL};
+use crate::figure::scale::Scale;
+use crate::figure::text::text_width;
 use crate::figure::{Anchor, CLASS_COLORS, Color, Dashes, Map, Position, Rect, Shading, Shape, clip};
 
 pub(in crate::figure) fn map(mut canvas: Canvas, map: &Map) -> Rect {
     let (frame, theme, has_names) = (canvas.frame, canvas.theme, !map.axis_names[0].is_empty());
-    let below = if has_names { 26.0 } else { 8.0 };
-    let side = (frame.right - frame.left - 14.0).min(frame.bottom - frame.top - below).max(10.0);
-    let inner = Rect { left: frame.left, top: frame.top, right: frame.left + side, bottom: frame.top + side };
+    let scale = |axis: usize, ends: (f32, f32)| {
+        let [low, high] = map.bounds[axis].map(f64::from);
+        Scale::new((low, high), false, [0.0, 1.0], ends)
+    };
+    let below = if has_names { 42.0 } else { 8.0 };
+    let longest_side = (frame.right - frame.left - 14.0).min(frame.bottom - frame.top - below).max(10.0);
+    let y_ticks = if has_names { scale(1, (longest_side, 0.0)).ticks(60.0) } else { Vec::new() };
+    let indent = y_ticks.iter().map(|tick| text_width(&tick.1, SMALL) + 6.0).fold(0.0, f32::max);
+    let side = longest_side.min(frame.right - frame.left - 14.0 - indent).max(10.0);
+    let inner =
+        Rect { left: frame.left + indent, top: frame.top, right: frame.left + indent + side, bottom: frame.top + side };
     let [[left, right], [bottom, top]] = map.bounds;
     let place = |[x, y]: [f32; 2]| {
         [inner.left + side * (x - left) / (right - left), inner.top + side * (top - y) / (top - bottom)]
@@ -74,7 +84,16 @@ pub(in crate::figure) fn map(mut canvas: Canvas, map: &Map) -> Rect {
     canvas.add(Shape::Clipped { to: inner, shapes });
     canvas.add(Shape::Line { points: inner.outline(), width: 1.0, color: theme.axis, dashes: Dashes::None });
     if has_names {
-        canvas.small([inner.right, inner.bottom + 11.0], Anchor::End, format!("{} →", map.axis_names[0]));
+        let (x_scale, y_scale) = (scale(0, (inner.left, inner.right)), scale(1, (inner.bottom, inner.top)));
+        for (value, label) in x_scale.ticks_apart(50.0, SMALL) {
+            canvas.x_tick([x_scale.place(value) as f32, inner.bottom], label);
+        }
+        for (value, label) in y_ticks {
+            let y = y_scale.place(value) as f32;
+            canvas.add(Shape::rule([inner.left - 3.0, y], [inner.left, y], theme.axis));
+            canvas.small([inner.left - 6.0, y], Anchor::End, label);
+        }
+        canvas.small([inner.right, inner.bottom + 31.0], Anchor::End, format!("{} →", map.axis_names[0]));
         canvas.small([inner.left + 6.0, inner.top + 11.0], Anchor::Start, format!("↑ {}", map.axis_names[1]));
     }
     inner

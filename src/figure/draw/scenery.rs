@@ -1,7 +1,7 @@
 //! What lies behind and across a panel's lines: shaded regions, guides and events.
 
 use super::lines::Plot;
-use crate::figure::scene::text_width;
+use crate::figure::text::text_width;
 use crate::figure::{Anchor, Dashes, Guide, Rect, Shade, Shape, Text, clip};
 
 const NOTE: f32 = 11.5;
@@ -27,6 +27,26 @@ impl Plot<'_> {
             [Shape::Band { edges, color }].into_iter().chain(label)
         };
         self.lines.shades.iter().flat_map(shade).collect()
+    }
+
+    /// A dotted line for each landmark of the y axis. Its word goes on the side of the nearer edge, which is free of marks.
+    pub(super) fn landmarks(&self) -> Vec<Shape> {
+        let (Rect { left, top, right, bottom }, color) = (self.inner, self.canvas.theme.faint_ink);
+        let mut shapes = Vec::new();
+        for (value, word) in &self.lines.landmarks {
+            let y = self.y.place(*value) as f32;
+            if (top..=bottom).contains(&y) {
+                let beside = if y - top < bottom - y { y - 10.0 } else { y + 10.0 };
+                shapes.push(Shape::Line {
+                    points: vec![[left, y], [right, y]],
+                    width: 1.0,
+                    color,
+                    dashes: Dashes::Dots,
+                });
+                shapes.push(Shape::Text(Text::new([left + 6.0, beside], Anchor::Start, *word, NOTE, color)));
+            }
+        }
+        shapes
     }
 
     pub(super) fn events(&self) -> Vec<Shape> {

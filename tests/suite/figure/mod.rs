@@ -1,7 +1,14 @@
 //! The figure, and its SVG.
 
+mod axes;
+mod caption;
+mod labels;
+mod out_of_range;
+
 use sgdem::experiment::Metric;
-use sgdem::figure::{Body, Figure, Focus, Ink, Rect, Role, Shape, Showing, Theme, When, Zoom, momentum_color, to_svg};
+use sgdem::figure::{
+    Body, Figure, Focus, Ink, Rect, Role, Scene, Shape, Showing, Text, Theme, When, Zoom, momentum_color, to_svg,
+};
 use sgdem::results::{Results, Verdict};
 
 use crate::support::*;
@@ -18,6 +25,21 @@ fn texts(results: &Results) -> Vec<String> {
         .filter(|node| node.has_tag_name("text"))
         .filter_map(|node| Some(node.text()?.into()))
         .collect()
+}
+
+/// The figure of some results, laid out in a box of this size.
+fn scene(results: &Results, [width, height]: [f32; 2]) -> Scene {
+    let area = Rect { left: 0.0, top: 0.0, right: width, bottom: height };
+    Figure::of(results).scene(area, &Theme::LIGHT, &Focus::default())
+}
+
+fn scene_texts(scene: &Scene) -> impl Iterator<Item = &Text> {
+    scene.shapes.iter().filter_map(|shape| if let Shape::Text(text) = shape { Some(text) } else { None })
+}
+
+/// The labels of the lines in a figure's first panel.
+fn labels(results: &Results) -> Vec<String> {
+    Figure::of(results).panels[0].series().iter().map(|series| series.label.clone()).collect()
 }
 
 #[test]
