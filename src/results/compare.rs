@@ -42,6 +42,17 @@ pub struct Tuned {
     pub is_best: bool,
 }
 
+impl Tuned {
+    /// Its value in each column. SGD has no momentum, whichever μ and t_d its grid point was listed under.
+    pub(super) fn cells(&self, outline: &Outline) -> Vec<String> {
+        let mut cells = outline.points[self.point].cells.clone();
+        if self.family == Family::Sgd {
+            cells[..=Outline::MOMENTUM_STEPS].fill("0".into());
+        }
+        cells
+    }
+}
+
 /// The rows of the comparison, rounded for people.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TunedTable {
@@ -74,10 +85,8 @@ impl Results {
         let header =
             ["Method".into()].into_iter().chain(columns().map(symbol)).chain(titles).chain(["Diverged".into()]);
         let row = |tuned: Tuned| {
-            let cell = |column: usize| match tuned.family == Family::Sgd && column <= Outline::MOMENTUM_STEPS {
-                true => "0".into(),
-                false => outline.points[tuned.point].cells[column].clone(),
-            };
+            let settings = tuned.cells(outline);
+            let cell = |column: usize| settings[column].clone();
             let shown =
                 |metric| self.estimate(tuned.point, metric).map_or("–".into(), |estimate| estimate.to_string());
             let cells = [tuned.family.name().into()].into_iter().chain(columns().map(cell)).chain(METRICS.map(shown));

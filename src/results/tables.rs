@@ -114,7 +114,10 @@ impl Results {
 
     /// `compare.csv`: the summary's row for the best point of each method.
     pub fn compare_table(&self) -> Table<'_> {
-        let row = |tuned: Tuned| [vec![tuned.family.name().into()], self.summary_row(tuned.point)].concat();
+        let row = |tuned: Tuned| {
+            let measured = self.summary_row(tuned.point).split_off(self.outline.columns.len());
+            [vec![tuned.family.name().into()], tuned.cells(&self.outline), measured].concat()
+        };
         let header = [vec!["best_of".into()], self.summary_header()].concat();
         Table { header, rows: Box::new(self.tuned().into_iter().map(row)) }
     }
