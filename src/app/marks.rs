@@ -40,6 +40,9 @@ pub fn describe(figure: &Figure, results: Option<&Results>, spot: Spot) -> Strin
     };
     let when = mark.step.map_or(String::new(), |step| format!(" at step {step}"));
     let value = mark.y.map_or("no value".into(), |y| match y.count {
+        0 if let Some([low, high]) = mark.error_bar => {
+            format!("{}, and {low} to {high} cannot be told from it", y.mean)
+        }
         0 => Mark::in_words(y.mean, 3),
         1 => y.to_string(),
         count => format!("{y} over {count} runs"),

@@ -4,7 +4,7 @@ use super::keeper::Found;
 use super::marks::readings;
 use super::pace::in_words;
 use super::{App, Page, Status};
-use crate::figure::When;
+use crate::figure::{When, with_data_and_model};
 use crate::link::first_seed_of;
 use crate::results::{Family, Metric, Results, Verdict};
 
@@ -130,9 +130,6 @@ pub fn seeds(results: &Results) -> String {
 
 /// What was trained and on what, after a figure's caption.
 pub fn footnote(results: &Results, caption: &str) -> String {
-    let facts = &results.outline.facts;
-    let description =
-        Some(&facts.description).filter(|text| !text.is_empty()).map(|text| format!(" Data and model: {text}."));
     let most = results.outline.experiment.settings().curve_examples;
     let is_said = caption.is_empty()
         || caption.contains("during training")
@@ -142,7 +139,9 @@ pub fn footnote(results: &Results, caption: &str) -> String {
     } else {
         format!("{caption} Learning curves use at most {most} examples of each set.")
     };
-    format!("{caption}{} Trained on the {}.", description.unwrap_or_default(), results.device).trim_start().into()
+    format!("{} Trained on the {}.", with_data_and_model(&caption, &results.outline), results.device)
+        .trim_start()
+        .into()
 }
 
 /// Whose homework this is.

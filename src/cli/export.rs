@@ -113,7 +113,7 @@ pub(super) fn plot(options: &PlotOptions) -> Result<()> {
     };
     write(&options.out, &picture)?;
     if options.bare {
-        note(format!("For its caption: {}", figure.caption));
+        note(format!("For its caption: {}", figure::with_data_and_model(&figure.caption, &results.outline)));
     }
     Ok(())
 }

@@ -25,6 +25,56 @@ impl Along {
             Self::Epoch => "epoch",
         }
     }
+
+    /// The best t_d is chosen at the end of training, and among the values of t_d, so it needs another key.
+    pub fn suits_best_momentum_steps(self) -> bool {
+        matches!(self, Self::Key(key) if key.name != "momentum_steps")
+    }
+}
+
+/// What runs along the y axis, or gives a heat map its colours.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Plotted {
+    Metric(Metric),
+    /// The value of t_d that does best.
+    BestMomentumSteps,
+}
+
+impl Plotted {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Metric(metric) => metric.word(),
+            Self::BestMomentumSteps => "best_momentum_steps",
+        }
+    }
+
+    /// Its name for people, and what it is.
+    pub fn title(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Metric(metric) => metric.title(),
+            Self::BestMomentumSteps => ("Best time with momentum", ""),
+        }
+    }
+
+    fn parse(value: &Value) -> Parsed<Self> {
+        let best = Self::BestMomentumSteps;
+        if value.as_str() == Some(best.word()) {
+            return Ok(best);
+        }
+        Metric::parse(value).map(Self::Metric).map_err(|metrics| format!("{metrics}, {}", best.word()))
+    }
+}
+
+impl From<Metric> for Plotted {
+    fn from(metric: Metric) -> Self {
+        Self::Metric(metric)
+    }
+}
+
+impl PartialEq<Metric> for Plotted {
+    fn eq(&self, metric: &Metric) -> bool {
+        *self == Self::Metric(*metric)
+    }
 }
 
 /// Which axes are logarithmic.
@@ -39,8 +89,8 @@ pub struct PanelSpec {
     pub kind: PanelKind,
     /// By default t_d, or else the first swept key, or else the step.
     pub x: Option<Along>,
-    pub y: Metric,
-    /// The keys that get a line each. Other swept keys get a panel each. By default all get lines.
+    pub y: Plotted,
+    /// The keys that get a line each. Other swept keys get a panel each. By default all get lines, if those are few.
     pub series: Option<Vec<&'static Key>>,
     /// `where`: the value, or the list of values, to keep of a key.
     pub only: Vec<(&'static Key, Value)>,
@@ -53,7 +103,7 @@ impl PanelSpec {
     const KEYS: [&str; 7] = ["x", "y", "series", "where", "log", "kind", "title"];
 
     pub fn of(y: Metric) -> Self {
-        Self { kind: PanelKind::Lines, x: None, y, series: None, only: Vec::new(), log: None, title: None }
+        Self { kind: PanelKind::Lines, x: None, y: y.into(), series: None, only: Vec::new(), log: None, title: None }
     }
 
     pub(super) fn set(&mut self, name: &str, value: &Value, experiment: &Experiment) -> Result<()> {
@@ -61,7 +111,7 @@ impl PanelSpec {
         let place = |error: crate::Error| error.at(format!("figure.{name}"));
         match name {
             "kind" => self.kind = PanelKind::parse(value).map_err(wrong)?,
-            "y" => self.y = Metric::parse(value).map_err(wrong)?,
+            "y" => self.y = Plotted::parse(value).map_err(wrong)?,
             "log" => self.log = Some(log(value).map_err(wrong)?),
             "title" => self.title = Some(text(value).map_err(wrong)?),
             "series" => self.series = Some(experiment.swept_keys(value).map_err(place)?),
@@ -85,8 +135,21 @@ impl PanelSpec {
         Ok(())
     }
 
+    /// Drops an x axis or bounds that the panel had for a metric, if it now shows the best t_d and cannot have them.
+    pub fn suit_to_y(&mut self) {
+        if self.y == Plotted::BestMomentumSteps {
+            self.x.take_if(|x| !x.suits_best_momentum_steps());
+            if self.kind == PanelKind::Bounds {
+                self.kind = PanelKind::Lines;
+            }
+        }
+    }
+
     /// For a key that is no longer swept.
     pub(super) fn forget(&mut self, key: &Key) {
+        if key.name == "momentum_steps" && self.y == Plotted::BestMomentumSteps {
+            (self.y, self.title) = (Metric::TestLoss.into(), None);
+        }
         self.x.take_if(|x| matches!(x, Along::Key(own) if *own == key));
         self.series.iter_mut().for_each(|series| series.retain(|own| *own != key));
         self.only.retain(|(own, _)| *own != key);
@@ -98,7 +161,7 @@ impl PanelSpec {
         let log = |log: Log| [["none", "y"], ["x", "xy"]][usize::from(log.x)][usize::from(log.y)].into();
         let values = [
             self.x.map(|x| x.word().into()),
-            self.y.to_value(),
+            Some(self.y.word().into()),
             self.series.as_ref().map(|keys| keys.iter().map(|key| key.name).collect::<Vec<_>>().into()),
             (!only.is_empty()).then(|| only.into()),
             self.log.map(log),
@@ -150,6 +213,9 @@ impl Experiment {
         let mut changed = Vec::new();
         for mut panel in self.panels() {
             panel.set(name, value, self)?;
+            if name == "y" {
+                panel.suit_to_y();
+            }
             if !changed.contains(&panel) {
                 changed.push(panel);
             }

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 
 pub(crate) use self::difference::text_for;
-pub use self::figure::{Along, Log, PanelKind, PanelSpec};
+pub use self::figure::{Along, Log, PanelKind, PanelSpec, Plotted};
 pub use self::keys::{KEYS, Key, KeyRole, Settings, TABLES};
 pub use self::lesson::{Lesson, View};
 pub use self::metric::Metric;

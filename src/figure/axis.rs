@@ -1,5 +1,7 @@
 //! The x axis of a swept key: whether it holds numbers or names, and where a grid point goes on it.
 
+use std::collections::BTreeMap;
+
 use super::XAxis;
 use super::names::value_name;
 use crate::experiment::typed;
@@ -49,13 +51,35 @@ impl XAxis {
     }
 }
 
-/// The values of t_d at which early momentum is SGD and SGDM, if those are the same for all these grid points.
-pub(super) fn schedule_ends(outline: &Outline, points: &[usize]) -> Vec<(f64, &'static str)> {
+/// Some grid points, in a group for each of their values in a column.
+pub(super) fn by_value(outline: &Outline, points: &[usize], column: usize) -> Vec<Vec<usize>> {
+    let mut groups = BTreeMap::<usize, Vec<usize>>::new();
+    for point in points {
+        groups.entry(outline.points[*point].choices[column]).or_default().push(*point);
+    }
+    groups.into_values().collect()
+}
+
+/// Whether t_d = 0 is SGD and t_d = T is SGDM for these grid points.
+pub(super) fn runs_from_sgd_to_sgdm(outline: &Outline, points: &[usize]) -> bool {
     let points = || points.iter().map(|point| &outline.points[*point]);
-    let steps = points().map(|point| point.steps).max().unwrap_or(0);
-    let are_alike = points().all(|point| point.steps == steps && point.is_early);
     let has_momentum = points().any(|point| !point.is_control && point.momentum > 0.0);
-    if are_alike && has_momentum && steps > 0 { vec![(0.0, "SGD"), (steps.into(), "SGDM")] } else { Vec::new() }
+    has_momentum && points().all(|point| point.is_early && point.steps > 0)
+}
+
+/// T, if these grid points all have the same.
+pub(super) fn common_length(outline: &Outline, points: &[usize]) -> Option<u32> {
+    let steps = outline.points[*points.first()?].steps;
+    points.iter().all(|point| outline.points[*point].steps == steps).then_some(steps)
+}
+
+/// The values of t_d at which early momentum is SGD and SGDM, if those are the same for all these grid points.
+fn schedule_ends(outline: &Outline, points: &[usize]) -> Vec<(f64, &'static str)> {
+    let steps = common_length(outline, points).filter(|_| runs_from_sgd_to_sgdm(outline, points));
+    let ends = steps.into_iter().flat_map(|steps| [(0, "SGD"), (steps, "SGDM")]);
+    // The word for an end that was not run would seem to name the nearest mark.
+    let was_run = |(end, _): &(u32, &str)| points.iter().any(|point| outline.points[*point].momentum_steps == *end);
+    ends.filter(was_run).map(|(end, word)| (end.into(), word)).collect()
 }
 
 /// A grid point's value as a number. For `hidden`, that is the width of its widest layer.

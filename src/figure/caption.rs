@@ -1,13 +1,15 @@
 //! A figure's caption: what its values and bands are, what they leave out, and the settings that all its runs share.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::grouping::Grouping;
 use super::marks::{When, is_provisional};
 use super::names::step_drops_name;
-use super::{Body, Panel, Showing};
+use super::{Body, Panel, Role, Showing};
 use crate::digits::short_number;
-use crate::experiment::{Along, KEYS, Key, Metric, ModelKind, PanelSpec, Settings, plain};
-use crate::results::Results;
+use crate::experiment::{Along, KEYS, Key, Metric, ModelKind, PanelKind, PanelSpec, Plotted, Settings, plain};
+use crate::results::{Results, listed};
 use crate::sweep::Outline;
 
 /// The keys that a reader needs to know even when they have their default values.
@@ -19,7 +21,9 @@ const MOST_LETTERS: usize = 80;
 pub(super) fn caption(results: &Results, showing: Showing, panels: &[Panel], remarks: &[String]) -> String {
     let outline = &results.outline;
     let has = |wanted: fn(&PanelSpec) -> bool| showing.panels.iter().any(wanted);
-    let has_bands = panels.iter().any(|panel| matches!(&panel.body, Body::Lines(lines) if lines.has_bands()));
+    let has_bands = panels
+        .iter()
+        .any(|panel| matches!(&panel.body, Body::Lines(lines) if lines.has_bands() && lines.has_intervals()));
     let bands = if has_bands { ", with 95% bands" } else { "" };
     let mut sentences = vec![match outline.seeds {
         _ if is_provisional(results) => {
@@ -33,7 +37,7 @@ pub(super) fn caption(results: &Results, showing: Showing, panels: &[Panel], rem
         let most = outline.experiment.settings().curve_examples;
         sentences.push(format!("Values during training are from at most {most} examples of each set."));
     }
-    let shows_test_loss = has(|panel| matches!(panel.y, Metric::TestLoss | Metric::Gap));
+    let shows_test_loss = has(|panel| panel.y == Metric::TestLoss || panel.y == Metric::Gap);
     if let Some(ci95) = results.test_set_ci95() {
         sentences.extend(match shows_test_loss {
             true => Some(format!(
@@ -41,7 +45,7 @@ pub(super) fn caption(results: &Results, showing: Showing, panels: &[Panel], rem
                  and the differences between settings too.",
                 short_number(ci95, 2)
             )),
-            false => has(|panel| matches!(panel.y, Metric::TestAccuracy | Metric::AccuracyGap)).then(|| {
+            false => has(|panel| panel.y == Metric::TestAccuracy || panel.y == Metric::AccuracyGap).then(|| {
                 "All seeds share one test set. Another would change the accuracies, and their differences too.".into()
             }),
         });
@@ -55,9 +59,58 @@ pub(super) fn caption(results: &Results, showing: Showing, panels: &[Panel], rem
     if let diverged @ 1.. = results.all_diverged() {
         sentences.push(format!("Diverged runs are left out: {diverged} in all, counted by ×."));
     }
+    if has(|panel| panel.y == Metric::Gap) && showing.when == When::End && shows_untrained_model(results, panels) {
+        sentences.push("Some settings do no better than a constant prediction, so a small gap is no merit.".into());
+    }
     sentences.extend_from_slice(remarks);
     sentences.push(settings_in_words(outline));
     sentences.join(" ").trim_end().into()
+}
+
+/// A caption that also names the data and the model, for a figure that has no line about them under its title.
+pub fn with_data_and_model(caption: &str, outline: &Outline) -> String {
+    match outline.facts.description.as_str() {
+        "" => caption.into(),
+        description => format!("{caption} Data and model: {description}."),
+    }
+}
+
+fn shows_untrained_model(results: &Results, panels: &[Panel]) -> bool {
+    let series = panels.iter().flat_map(Panel::series).filter(|series| series.role != Role::Pinned);
+    let points: BTreeSet<usize> = series.flat_map(|series| &series.marks).filter_map(|mark| mark.point).collect();
+    results.seconds.is_some() && points.into_iter().any(|point| results.is_at_chance(point))
+}
+
+/// Sentences on what was chosen as best in these panels, and how. `None` if all settings are drawn.
+pub(super) fn choice_in_words(results: &Results, grouping: &Grouping, panels: &[Panel]) -> Option<String> {
+    let is_of_best_steps = grouping.spec.y == Plotted::BestMomentumSteps;
+    if !is_of_best_steps && !grouping.shows_best_methods() {
+        return None;
+    }
+    let metric = results.chosen_on().title().0.to_lowercase();
+    let key_name = |column: &usize| match *column {
+        Outline::MOMENTUM_STEPS => "t_d".into(),
+        column => results.outline.columns[column].symbol().replace('_', " "),
+    };
+    let tuned = listed(grouping.tuned_columns.iter().map(key_name).collect());
+    if !is_of_best_steps {
+        return Some(format!("Each method is shown at its best {tuned}, chosen by {metric}."));
+    }
+
+    let marks = || panels.iter().flat_map(Panel::series).flat_map(|series| &series.marks);
+    let mut words = format!("The best t_d is chosen by {metric}");
+    words += &if tuned.is_empty() { ".".into() } else { format!(", together with {tuned}.") };
+    if grouping.spec.kind == PanelKind::Lines && marks().any(|mark| mark.error_bar.is_some()) {
+        let mut runs = (0..results.outline.runs()).filter(|run| results.measures(*run).is_some());
+        let counts_examples = runs.all(|run| results.test_groups(run).is_some());
+        let scope = if counts_examples { "over seeds and test examples" } else { "on this test set" };
+        words +=
+            &format!(" A bar spans the values of t_d that cannot be told from it, by paired 95% intervals {scope}.");
+    }
+    if results.seconds.is_some() && marks().any(|mark| mark.y.is_none() && mark.diverged == 0) {
+        words += " There is no mark where t_d changes nothing, or where no t_d does better than a constant prediction.";
+    }
+    Some(words)
 }
 
 /// A sentence with the settings that all grid points share, beyond those that the description of the data and model has.

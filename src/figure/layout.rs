@@ -1,9 +1,12 @@
 //! Lays a figure's panels out in a box, with their titles and a legend.
 
-use super::draw::{self, HEADING, LINE_HEIGHT, SMALL};
+use super::draw::{self, Fitting, HEADING, LINE_HEIGHT, SMALL};
 use super::legend::{Labelling, Legend};
 use super::text::{fitted, text_width, wrapped_to};
-use super::{Anchor, Body, Figure, Panel, Rect, Scene, Shape, Text, Theme};
+use super::{Anchor, Body, Figure, Lines, Panel, Rect, Scene, Shape, Text, Theme};
+
+/// Keeps a panel's own legend from the title of the panel under it.
+const SPACE_UNDER_LEGEND: f32 = 10.0;
 
 /// What the reader has picked out of a figure.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,12 +61,16 @@ impl Figure {
             Labelling::SharedLegend => Legend::of(&self.panels, width).whole_height(),
             Labelling::LegendPerPanel => {
                 let heights = self.panels.iter().map(|panel| Legend::of([panel], width / across).whole_height());
-                down * heights.fold(0.0, f32::max)
+                down * (heights.fold(0.0, f32::max) + SPACE_UNDER_LEGEND)
             }
         }
     }
 
-    pub fn scene(&self, mut area: Rect, theme: &Theme, focus: &Focus) -> Scene {
+    pub fn scene(&self, area: Rect, theme: &Theme, focus: &Focus) -> Scene {
+        self.scene_with_rings(area, theme, focus.point.as_slice(), &focus.zooms)
+    }
+
+    pub(super) fn scene_with_rings(&self, mut area: Rect, theme: &Theme, ringed: &[usize], zooms: &[Zoom]) -> Scene {
         let mut scene = Scene { size: [area.right, area.bottom], ..Scene::default() };
         let [across, down] = self.grid(area.right - area.left);
         let width = (area.right - area.left) / across as f32;
@@ -75,18 +82,28 @@ impl Figure {
         let label_room = if let Labelling::AtLineEnds { width } = labelling { Some(width) } else { None };
 
         let height = (area.bottom - area.top) / down as f32;
+        let mut placed: Vec<(&Panel, Rect, Fitting)> = Vec::new();
         for (index, panel) in self.panels.iter().enumerate() {
             let (left, top) =
                 (area.left + (index % across) as f32 * width, area.top + (index / across) as f32 * height);
             let mut frame = Rect { left, top, right: left + width, bottom: top + height };
             frame.top += heading(panel, frame, theme, &mut scene.shapes);
             if labelling == Labelling::LegendPerPanel {
+                frame.bottom -= SPACE_UNDER_LEGEND;
                 frame.bottom -= Legend::of([panel], width).draw(frame, 1, theme, &mut scene.shapes);
             }
-            let zoom = focus.zooms.get(index).copied().unwrap_or_default();
-            let canvas = draw::Canvas { scene: &mut scene, theme, frame, panel: index, ring: focus.point };
+            let zoom = zooms.get(index).copied().unwrap_or_default();
+            placed.push((panel, frame, Fitting { label_room, zoom, note_room: [0.0; 2] }));
+        }
+
+        let shared_note_room = shared_note_room(&placed, theme);
+        for (index, (panel, frame, fitting)) in placed.into_iter().enumerate() {
+            let canvas = draw::Canvas { scene: &mut scene, theme, frame, panel: index, ringed };
             let inner = match &panel.body {
-                Body::Lines(lines) => draw::lines(canvas, lines, label_room, zoom),
+                Body::Lines(lines) if lines.shared_range.is_some() => {
+                    draw::lines(canvas, lines, Fitting { note_room: shared_note_room, ..fitting })
+                }
+                Body::Lines(lines) => draw::lines(canvas, lines, fitting),
                 Body::Heat(rows) => draw::heat(canvas, rows),
                 Body::Map(map) => draw::map(canvas, map),
                 Body::Notice(notice) => canvas.notice(frame, notice),
@@ -95,6 +112,19 @@ impl Figure {
         }
         scene
     }
+}
+
+/// The most room for notes that any panel with a shared scale needs. All of them leave it, so that their axes line up.
+fn shared_note_room(placed: &[(&Panel, Rect, Fitting)], theme: &Theme) -> [f32; 2] {
+    let mut room = [0f32; 2];
+    for (index, (panel, frame, fitting)) in placed.iter().enumerate() {
+        if let Body::Lines(lines @ Lines { shared_range: Some(_), .. }) = &panel.body {
+            let canvas = draw::Canvas { scene: &mut Scene::default(), theme, frame: *frame, panel: index, ringed: &[] };
+            let needed = draw::note_heights(canvas, lines, *fitting);
+            room = [0, 1].map(|side| room[side].max(needed[side]));
+        }
+    }
+    room
 }
 
 /// Draws a panel's title, with its subtitle beside it or else below. Returns their height.

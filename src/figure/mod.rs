@@ -1,6 +1,8 @@
 //! A figure as data. It is laid out as a [`Scene`] of plain shapes, which the screen and every export draw.
 
 mod axis;
+mod best_methods;
+mod best_steps;
 mod bounds;
 mod caption;
 mod clip;
@@ -23,7 +25,9 @@ mod svg;
 mod text;
 mod tree;
 mod twins;
+mod values;
 
+pub use self::caption::with_data_and_model;
 pub use self::explorer::Explorer;
 pub use self::layout::{Focus, Zoom};
 pub use self::marks::When;
@@ -225,6 +229,10 @@ impl Figure {
 impl Lines {
     fn marks(&self) -> impl Iterator<Item = &Mark> + Clone {
         self.series.iter().flat_map(|series| &series.marks)
+    }
+
+    fn has_intervals(&self) -> bool {
+        self.marks().any(|mark| mark.y.is_some_and(|y| y.ci95.is_some()))
     }
 
     /// More bands than a dozen would only be a fog.

@@ -3,8 +3,8 @@
 use super::caption::settings_in_words;
 use super::draw::{LABEL, LINE_HEIGHT, SMALL};
 use super::text::{wrapped, wrapped_to};
-use super::{Anchor, Body, Figure, Focus, Rect, Shape, Text, Theme, svg};
-use crate::results::{Results, Verdict};
+use super::{Anchor, Body, Figure, Panel, Rect, Shape, Text, Theme, svg};
+use crate::results::{CautionKind, Results, Verdict};
 use crate::sweep::Outline;
 
 const TITLE: f32 = 19.0;
@@ -23,6 +23,15 @@ pub fn to_svg(results: &Results, verdict: &Verdict) -> String {
 }
 
 impl Page<'_> {
+    /// The grid point that the verdict chooses in each problem. It names no winner among models that learnt nothing.
+    fn chosen_points(&self) -> Vec<usize> {
+        let findings = self.verdict.iter().flat_map(|verdict| &verdict.findings);
+        let has_choice =
+            !self.is_bare && self.verdict.is_some_and(|all| all.findings.len() < self.outline.points.len());
+        let named = findings.filter(|finding| has_choice && !finding.cautions.contains(&CautionKind::Chance));
+        named.filter_map(|finding| finding.point).collect()
+    }
+
     pub fn to_svg(&self) -> String {
         let (figure, theme, title) = (self.figure, Theme::LIGHT, &self.outline.experiment.title);
         let is_map = figure.panels.iter().all(|panel| matches!(panel.body, Body::Map(_)));
@@ -54,17 +63,20 @@ impl Page<'_> {
         let panels_height = row * down as f32;
         let bottom = top + panels_height + figure.legend_height([width, panels_height]);
         let area = Rect { left: margin, top, right: margin + width, bottom };
-        let point =
-            self.verdict.and_then(|verdict| verdict.best).filter(|_| !self.is_bare && self.outline.points.len() > 1);
-        let mut scene = figure.scene(area, &theme, &Focus { point, zooms: Vec::new() });
+        let ringed = self.chosen_points();
+        let mut scene = figure.scene_with_rings(area, &theme, &ringed, &[]);
 
-        let is_ringed = |panel: &super::Panel| match &panel.body {
+        let has_ring = |panel: &Panel| match &panel.body {
             Body::Lines(lines) | Body::Heat(lines) if lines.x.time_until.is_none() => {
-                lines.series.iter().flat_map(|series| &series.marks).any(|mark| point.is_some() && mark.point == point)
+                lines.marks().any(|mark| mark.point.is_some_and(|point| ringed.contains(&point)))
             }
             _ => false,
         };
-        let ring = if figure.panels.iter().any(is_ringed) { " The ring marks the verdict's choice." } else { "" };
+        let ring = match self.verdict.map_or(0, |verdict| verdict.findings.len()) {
+            _ if !figure.panels.iter().any(has_ring) => "",
+            1 => " The ring marks the verdict's choice.",
+            _ => " Rings mark the verdict's choice in each problem.",
+        };
         // A close-up is made from single runs, so its own caption cannot tell the settings of the sweep.
         let settings = if is_map { format!(" {}", settings_in_words(self.outline)) } else { String::new() };
         let mut bottom = area.bottom;

@@ -1,12 +1,12 @@
 //! From results and `[[figure]]` tables to panels.
 
-use super::caption::caption;
+use super::caption::{caption, choice_in_words};
 use super::grouping::{Grouping, topic_of};
 use super::marks::When;
 use super::range::share_range;
 use super::{Body, Figure, Lines, Panel, Role, Series};
 use crate::error::Result;
-use crate::experiment::{Metric, PanelKind, PanelSpec};
+use crate::experiment::{Metric, PanelKind, PanelSpec, Plotted};
 use crate::limits;
 use crate::results::{Results, Topic};
 use crate::sweep::Outline;
@@ -38,15 +38,13 @@ impl Figure {
 
     pub fn new(results: &Results, showing: Showing) -> Self {
         let mut builder = Builder { results, showing, remarks: Vec::new() };
-        let mut panels = Vec::new();
-        for spec in showing.panels {
-            panels.extend(builder.panels(spec));
-            if panels.len() > limits::PANELS {
-                builder.remarks.push(format!("Only the first {} panels are drawn.", limits::PANELS));
-                panels.truncate(limits::PANELS);
-                break;
-            }
+        let mut groups: Vec<Vec<Panel>> = showing.panels.iter().map(|spec| builder.panels(spec)).collect();
+        // The `[[figure]]` with the most panels gives one up, so that none of them goes unseen.
+        while groups.iter().map(Vec::len).sum::<usize>() > limits::PANELS {
+            groups.iter_mut().max_by_key(|group| group.len()).and_then(Vec::pop);
+            builder.remarks.push(format!("Only {} panels are drawn, and the others are left out.", limits::PANELS));
         }
+        let panels = groups.concat();
         builder.remarks.sort();
         builder.remarks.dedup();
         Self { caption: caption(results, showing, &panels, &builder.remarks), panels }
@@ -64,9 +62,11 @@ impl Builder<'_> {
     /// The panels of one `[[figure]]`. It stops at one more than a figure may have.
     fn panels(&mut self, spec: &PanelSpec) -> Vec<Panel> {
         let outline = &self.results.outline;
-        let when = if spec.kind == PanelKind::Bounds { When::End } else { self.showing.when };
+        let is_of_best_steps = spec.y == Plotted::BestMomentumSteps;
+        let when = if spec.kind == PanelKind::Bounds || is_of_best_steps { When::End } else { self.showing.when };
         // Only the end of a run has a worst probe.
-        let y = if when != When::End && spec.y == Metric::Stability { Metric::TwinLossDifference } else { spec.y };
+        let y =
+            if when != When::End && spec.y == Metric::Stability { Metric::TwinLossDifference.into() } else { spec.y };
         let spec = &PanelSpec { y, ..spec.clone() };
         let topic = topic_of(spec);
         let (title, meaning) = topic.map_or(spec.y.title(), |topic| (topic.title(), ""));
@@ -88,8 +88,10 @@ impl Builder<'_> {
                 Some(topic) => self.bounds(&grouping, facet, topic),
                 None => (grouping.facet_name(facet), self.measurements(&grouping, facet, when)),
             };
+            let name = if is_of_best_steps { joined([name, grouping.unit.words().into()]) } else { name };
             panels.push(panel(name, body));
         }
+        self.remarks.extend(choice_in_words(self.results, &grouping, &panels));
         if topic.is_none() && !share_range(&mut panels) {
             self.remarks.push("Each panel has a scale of its own.".into());
         }
@@ -124,7 +126,7 @@ impl Builder<'_> {
             self.remarks
                 .push("A logarithmic axis has no place for some values of x, so they are evenly spaced.".into());
         }
-        if !is_heat_map && !lines.has_bands() {
+        if !is_heat_map && !lines.has_bands() && lines.has_intervals() {
             self.remarks.push("Bands are left out where there are many lines.".into());
         }
         if facet.len() > grouping.most_lines() {

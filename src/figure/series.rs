@@ -1,5 +1,6 @@
 //! Gives each line a label, a colour and a marker that tell it from the others.
 
+use super::axis::by_value;
 use super::names::{control_name, short_name};
 use super::palette::{are_distinct, other_color, shade};
 use super::{Color, Ink, Role, Series, momentum_color};
@@ -7,18 +8,14 @@ use crate::sweep::Outline;
 
 /// A series without marks for each line of grid points.
 ///
-/// `along` is the column on the x axis, and `line_columns` are those in which the lines differ.
-pub(super) fn blank_series(
-    outline: &Outline,
-    lines: &[Vec<usize>],
-    along: Option<usize>,
-    line_columns: &[usize],
-) -> Vec<Series> {
+/// `line_columns` are the columns in which the lines differ.
+pub(super) fn blank_series(outline: &Outline, lines: &[Vec<usize>], line_columns: &[usize]) -> Vec<Series> {
     let method = outline.column("method");
     let is_other = |column: &usize| *column != Outline::MOMENTUM && Some(*column) != method;
     let other_columns: Vec<usize> = line_columns.iter().copied().filter(is_other).collect();
     let differ_in_momentum = line_columns.contains(&Outline::MOMENTUM);
-    let names_momentum = differ_in_momentum || (other_columns.is_empty() && along != Some(Outline::MOMENTUM));
+    let has_one_momentum = |line: &Vec<usize>| by_value(outline, line, Outline::MOMENTUM).len() == 1;
+    let names_momentum = differ_in_momentum || (other_columns.is_empty() && lines.iter().all(has_one_momentum));
     let styles = styles(outline, lines, names_momentum, &other_columns);
 
     let series = |(line, (color, marker)): (&Vec<usize>, (Color, usize))| {
@@ -31,7 +28,7 @@ pub(super) fn blank_series(
                 parts.clear();
             }
             parts.push(control_name(outline, line).into());
-        } else if parts.is_empty() && !line_columns.is_empty() {
+        } else if parts.is_empty() && lines.len() > 1 {
             parts.push("momentum".into());
         }
         let role = if is_control { Role::Control } else { Role::Main };

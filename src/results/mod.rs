@@ -54,6 +54,7 @@ pub use self::tables::Table;
 use self::tally::Tally;
 pub use self::verdict::{ProblemFinding, Verdict};
 pub use self::widening::Widening;
+pub(crate) use self::wording::listed;
 use crate::backend::DeviceInfo;
 pub use crate::experiment::Metric;
 pub use crate::sweep::Curve;
@@ -265,6 +266,11 @@ impl Results {
     /// How many runs of a grid point have diverged.
     pub fn diverged(&self, point: usize) -> usize {
         self.outline.runs_of(point).filter_map(|run| self.diverged_at(run)).count()
+    }
+
+    /// Whether a grid point's models are no better than the best constant prediction, in loss and in accuracy.
+    pub fn is_at_chance(&self, point: usize) -> bool {
+        caution::is_at_chance(self, &[point])
     }
 
     pub fn all_diverged(&self) -> usize {

@@ -449,7 +449,7 @@ pub(super) fn capitalised(text: &str) -> String {
 }
 
 /// As in `a, b and c`.
-pub(super) fn listed(mut items: Vec<String>) -> String {
+pub(crate) fn listed(mut items: Vec<String>) -> String {
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }

@@ -40,6 +40,7 @@ const CHANGES: &[&str] = &[
     "compare.tune=[momentum]",
     "compare=none",
     "figure=[]",
+    "figure.y=best_momentum_steps",
     "figure=[{y='train_loss', x='epoch', log='xy'}, {kind='heat-map', title='a \"b\"'}]",
     "figure.where={momentum=[0.5]}",
     "stability=none",

@@ -5,7 +5,7 @@ use egui::{Frame, Ui};
 use super::settings::{chips, toggle};
 use super::style::{Look, strong};
 use super::widgets::{Field, pick, remark};
-use crate::experiment::{Along, Experiment, Key, Log, Metric, PanelKind, PanelSpec, plain};
+use crate::experiment::{Along, Experiment, Key, Log, Metric, PanelKind, PanelSpec, Plotted, plain};
 use crate::limits;
 
 const CELL_WIDTH: f32 = 170.0;
@@ -25,7 +25,11 @@ pub fn show(ui: &mut Ui, experiment: &mut Experiment, measured: &[Metric]) {
             }
             if ui.add_enabled(panels.len() < limits::PANELS, egui::Button::new("Add a panel")).clicked() {
                 let unused = measured.iter().find(|metric| panels.iter().all(|panel| panel.y != **metric));
-                panels.push(PanelSpec { y: *unused.unwrap_or(&Metric::Gap), title: None, ..panels[open].clone() });
+                panels.push(PanelSpec {
+                    y: (*unused.unwrap_or(&Metric::Gap)).into(),
+                    title: None,
+                    ..panels[open].clone()
+                });
                 open = panels.len() - 1;
             }
             if ui.add_enabled(panels.len() > 1, egui::Button::new("Remove it")).clicked() {
@@ -58,15 +62,22 @@ fn edit(ui: &mut Ui, panel: &mut PanelSpec, experiment: &Experiment, measured: &
         (
             "Metric".into(),
             Box::new(|ui, name, panel| {
-                let metrics = measured.iter().map(|metric| (metric.title().0.to_owned(), *metric));
-                panel.y = pick(ui, name, panel.y.title().0, metrics).unwrap_or(panel.y);
+                let has_choice = experiment.swept("momentum_steps").is_some_and(|values| values.len() > 1);
+                let metrics = measured.iter().map(|metric| Plotted::from(*metric));
+                let all = metrics.chain(has_choice.then_some(Plotted::BestMomentumSteps));
+                if let Some(y) = pick(ui, name, panel.y.title().0, all.map(|y| (y.title().0.to_owned(), y))) {
+                    panel.y = y;
+                    panel.suit_to_y();
+                }
             }),
         ),
         (
             "Against".into(),
             Box::new(|ui, name, panel| {
-                let all =
-                    [None].into_iter().chain(swept().map(Along::Key).chain([Along::Step, Along::Epoch]).map(Some));
+                let is_of_best_steps = panel.y == Plotted::BestMomentumSteps;
+                let all = swept().map(Along::Key).chain([Along::Step, Along::Epoch]);
+                let all = all.filter(|x| !is_of_best_steps || x.suits_best_momentum_steps());
+                let all = [None].into_iter().chain(all.map(Some));
                 panel.x = pick(ui, name, &x_name(panel.x), all.map(|x| (x_name(x), x))).unwrap_or(panel.x);
             }),
         ),
@@ -82,6 +93,7 @@ fn edit(ui: &mut Ui, panel: &mut PanelSpec, experiment: &Experiment, measured: &
             "Drawn as".into(),
             Box::new(|ui, name, panel| {
                 let all = PanelKind::ALL.iter().map(|kind| (kind_name(*kind).to_owned(), *kind));
+                let all = all.filter(|(_, kind)| *kind != PanelKind::Bounds || panel.y != Plotted::BestMomentumSteps);
                 panel.kind = pick(ui, name, kind_name(panel.kind), all).unwrap_or(panel.kind);
             }),
         ),
@@ -123,20 +135,31 @@ fn edit(ui: &mut Ui, panel: &mut PanelSpec, experiment: &Experiment, measured: &
         });
     }
 
-    let along = panel.x.or(experiment
-        .swept("momentum_steps")
-        .and(Key::named("momentum_steps"))
-        .or(swept().next())
-        .map(Along::Key));
-    let others: Vec<&'static Key> =
-        swept().filter(|key| Some(Along::Key(key)) != along && key.name != "method").collect();
-    if !others.is_empty() {
-        remark(ui, "The keys that get a line for each value. The others get a panel for each.");
-        let mut series = panel.series.clone().unwrap_or(others.clone());
-        let is_on = |name: &str| series.iter().any(|key| key.name == name);
-        if let Some(key) = chips(ui, others.iter().map(|key| key.name), is_on).and_then(Key::named) {
-            toggle(&mut series, key);
-            panel.series = Some(series).filter(|series| others.iter().any(|key| !series.contains(key)));
-        }
+    choose_lines(ui, panel, experiment);
+}
+
+/// The editor of a panel's `series`.
+fn choose_lines(ui: &mut Ui, panel: &mut PanelSpec, experiment: &Experiment) {
+    let is_of_best_steps = panel.y == Plotted::BestMomentumSteps;
+    let swept = experiment.sweep().iter().map(|axis| axis.key).filter(|key| key.name != "method");
+    let mut keys: Vec<&'static Key> = swept.filter(|key| !is_of_best_steps || key.name != "momentum_steps").collect();
+    let is_usual_x = |key: &&Key| if is_of_best_steps { key.name != "momentum" } else { key.name == "momentum_steps" };
+    let along = panel.x.or(keys.iter().copied().find(is_usual_x).or(keys.first().copied()).map(Along::Key));
+    keys.retain(|key| Some(Along::Key(key)) != along);
+    if keys.is_empty() {
+        return;
+    }
+
+    let mut is_automatic = panel.series.is_none();
+    let help = "Where there would be many lines, they are spread over panels, or each method is shown at its best.";
+    if ui.checkbox(&mut is_automatic, "Choose the lines automatically").on_hover_text(help).changed() {
+        panel.series = (!is_automatic).then(|| keys.clone());
+    }
+    remark(ui, "The keys that get a line for each value. The others get a panel for each.");
+    let mut series = panel.series.clone().unwrap_or(keys.clone());
+    let is_on = |name: &str| series.iter().any(|key| key.name == name);
+    if let Some(key) = chips(ui, keys.iter().map(|key| key.name), is_on).and_then(Key::named) {
+        toggle(&mut series, key);
+        panel.series = Some(series);
     }
 }

@@ -13,10 +13,25 @@ pub(super) const Y_TICK_SPACING: f32 = 42.0;
 /// Markers closer than this would run together.
 const MARKER_SPACING: f32 = 9.0;
 
-/// `label_room` is for labels at the ends of the lines, if they go there.
-pub(in crate::figure) fn lines(canvas: Canvas, lines: &Lines, label_room: Option<f32>, zoom: Zoom) -> Rect {
-    let mut plot = Plot::new(canvas, lines, label_room, zoom);
-    let strips = plot.make_room_for_notes();
+/// How a panel of lines is fitted into its frame.
+#[derive(Clone, Copy)]
+pub(in crate::figure) struct Fitting {
+    /// The width for labels at the ends of the lines, if they go there.
+    pub label_room: Option<f32>,
+    pub zoom: Zoom,
+    /// The least height to leave for notes, above and below the lines.
+    pub note_room: [f32; 2],
+}
+
+/// The height that a panel's own notes take, above and below its lines. It draws nothing.
+pub(in crate::figure) fn note_heights(canvas: Canvas, lines: &Lines, fitting: Fitting) -> [f32; 2] {
+    Plot::new(canvas, lines, fitting).strips().map(|strip| strip.height())
+}
+
+pub(in crate::figure) fn lines(canvas: Canvas, lines: &Lines, fitting: Fitting) -> Rect {
+    let mut plot = Plot::new(canvas, lines, fitting);
+    let strips = plot.strips();
+    plot.shorten_y_axis([0, 1].map(|side| strips[side].height().max(fitting.note_room[side])));
     plot.axes();
     // A control lies so near its line that a second band would only muddy the first.
     let has_main = lines.series.iter().any(|series| series.role == Role::Main);
@@ -38,7 +53,7 @@ pub(in crate::figure) fn lines(canvas: Canvas, lines: &Lines, label_room: Option
 
     strips.iter().for_each(|strip| strip.draw(&mut plot.canvas, plot.inner));
     (0..lines.series.len()).for_each(|index| plot.marks(index, &strips));
-    if label_room.is_some() {
+    if fitting.label_room.is_some() {
         plot.labels();
     }
     match lines.marks().any(|mark| mark.y.is_some()) {
@@ -99,7 +114,7 @@ pub(super) struct Plot<'a> {
 }
 
 impl<'a> Plot<'a> {
-    fn new(canvas: Canvas<'a>, lines: &'a Lines, label_room: Option<f32>, zoom: Zoom) -> Self {
+    fn new(canvas: Canvas<'a>, lines: &'a Lines, Fitting { label_room, zoom, .. }: Fitting) -> Self {
         let (frame, axis) = (canvas.frame, &lines.x);
         let (top, bottom) = (frame.top, (frame.bottom - X_AXIS_HEIGHT).max(frame.top + 20.0));
         let y = Scale::new(lines.y_range(), lines.is_log, zoom.of_axis(1), (bottom, top));
@@ -119,14 +134,18 @@ impl<'a> Plot<'a> {
         Self { canvas, lines, inner: Rect { left, top, right, bottom }, floor: bottom, x, y }
     }
 
-    /// Lays out the notes above and below the lines, and shortens the y axis by the room that they take.
-    fn make_room_for_notes(&mut self) -> [Strip; 2] {
+    /// Lays out the notes that go above the lines, and those that go below.
+    fn strips(&self) -> [Strip; 2] {
         let (above, below): (Vec<Note>, Vec<Note>) = self.notes().into_iter().partition(|note| note.is_above);
-        let strips = [Strip::new(above, self.inner, true), Strip::new(below, self.inner, false)];
-        self.inner.top += strips[0].height();
-        self.inner.bottom -= strips[1].height();
+        [Strip::new(above, self.inner, true), Strip::new(below, self.inner, false)]
+    }
+
+    fn shorten_y_axis(&mut self, [above, below]: [f32; 2]) {
+        // A panel with a long heading may have less height than its neighbour's notes ask for.
+        let most = out_of_range::greatest_height(self.inner.bottom - self.inner.top);
+        self.inner.top += above.min(most);
+        self.inner.bottom -= below.min(most);
         self.y = self.y.between((self.inner.bottom, self.inner.top));
-        strips
     }
 
     /// A note for each mark in view that is off the y axis or has diverged runs.

@@ -8,7 +8,7 @@ mod out_of_range;
 mod scenery;
 
 pub(super) use self::heat::heat;
-pub(super) use self::lines::{lines, marker, stroke};
+pub(super) use self::lines::{Fitting, lines, marker, note_heights, stroke};
 pub(super) use self::map::map;
 pub(super) use self::out_of_range::NOTES_HEIGHT;
 use super::text::{fitted, fitted_apart, text_width, wrapped_to};
@@ -28,8 +28,8 @@ pub(super) struct Canvas<'a> {
     /// Under the title.
     pub frame: Rect,
     pub panel: usize,
-    /// The grid point that gets a ring.
-    pub ring: Option<usize>,
+    /// The grid points that get a ring.
+    pub ringed: &'a [usize],
 }
 
 impl Canvas<'_> {
@@ -38,7 +38,7 @@ impl Canvas<'_> {
     }
 
     fn is_ringed(&self, mark: &Mark) -> bool {
-        mark.point.is_some() && mark.point == self.ring
+        mark.point.is_some_and(|point| self.ringed.contains(&point))
     }
 
     fn small(&mut self, at: Position, anchor: Anchor, text: impl Into<String>) {

@@ -48,6 +48,29 @@ fn the_replay_goes_through_training_and_ends_at_the_results() {
 }
 
 #[test]
+fn the_best_time_with_momentum_is_one_of_the_things_to_draw() {
+    let mut user = User::with_results("sweep.batch_size=[5, 20]; train.step_size=0.05; figure.x=momentum_steps");
+    let seconds = user.results().seconds;
+    user.clicks("Axes").clicks("Metric").clicks("Best time with momentum");
+    user.sees("Best time with momentum and Test loss");
+    let marks = &user.app().viewer.main.figure.panels[0].series()[0].marks;
+    assert_eq!(marks.iter().map(|mark| mark.x).collect::<Vec<_>>(), [5.0, 20.0]);
+    let best = marks[1].y.unwrap().mean;
+    let spot = *user.scene().spots.iter().find(|spot| (spot.panel, spot.series, spot.mark) == (0, 0, 1)).unwrap();
+    user.0.hover_at(spot.at.into());
+    user.0.run_steps(3);
+    user.sees(&format!("Best time with momentum: {best}, and "));
+    assert!(user.results().seconds == seconds && user.app().lab.experiment.to_toml().contains("best_momentum_steps"));
+}
+
+#[test]
+fn a_tuned_sweep_shows_each_method_until_every_line_is_asked_for() {
+    let mut user = User::with_results("sweep.step_size=[0.01, 0.05]");
+    assert!(user.labels().len() == 3 && user.labels()[0].starts_with("SGDEM at μ"), "{:?}", user.labels());
+    assert_eq!(user.clicks("Axes").clicks("Choose the lines automatically").labels().len(), 6);
+}
+
+#[test]
 fn any_metric_goes_against_any_key_or_time_without_training() {
     let mut user = User::with_results("train.momentum_steps=50%");
     let seconds = user.results().seconds;

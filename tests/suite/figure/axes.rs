@@ -2,20 +2,12 @@
 
 use proptest::sample::select;
 use sgdem::experiment::View;
-use sgdem::figure::{Anchor, Body, Figure, Focus, Lines, Rect, Scene, Theme, When};
-use sgdem::results::Results;
+use sgdem::figure::{Anchor, Body, Figure, Focus, Rect, Scene, Theme, When};
 
-use super::{scene, scene_texts, texts};
+use super::{first_panel, scene, scene_texts, texts};
 use crate::properties::check;
 use crate::support::experiment;
 use crate::verdict::made_up;
-
-fn first_panel(results: &Results) -> Lines {
-    match Figure::of(results).panels.remove(0).body {
-        Body::Lines(lines) | Body::Heat(lines) => lines,
-        other => panic!("{other:?}"),
-    }
-}
 
 /// The tick labels of the first panel: under it, to its left and to its right.
 fn tick_labels(scene: &Scene) -> [Vec<&str>; 3] {
@@ -119,5 +111,17 @@ fn the_end_of_the_axis_is_called_sgdm_only_where_there_is_momentum() {
     };
     assert!(names_sgdm(""));
     assert!(!names_sgdm("train.momentum=0"));
+    let inside = first_panel(&made_up("train.steps=1000; sweep.momentum_steps=[4, 500, 995]", |_, _| 0.5));
+    assert_eq!(inside.x.landmarks, []);
     assert!(!names_sgdm("sweep.method=['sgdem', 'matched-sgd']; figure.where={method = 'matched-sgd'}"));
+}
+
+#[test]
+fn equal_values_are_equally_high_in_panels_that_share_a_scale() {
+    let keys = "sweep.step_size=[0.1, 0.2]; sweep.momentum_steps=[0, 15, 30]; figure.y=test_loss; figure.series=[]";
+    // Only the second panel needs room for a note.
+    let scene = scene(&made_up(keys, |_, point| [0.5, 0.6, 0.55, 0.5, 0.6, 9.0][point]), [800.0, 400.0]);
+    let height = |panel: usize| scene.spots.iter().find(|spot| (spot.panel, spot.mark) == (panel, 1)).unwrap().at[1];
+    assert!(scene_texts(&scene).any(|text| text.text == "↑9.0"));
+    assert_eq!(height(0), height(1));
 }

@@ -73,3 +73,14 @@ fn the_caption_does_not_claim_that_another_test_set_would_keep_the_differences()
     let caption = Figure::of(&results).caption;
     assert!(caption.contains("and the differences between settings too") && !caption.contains("together"), "{caption}");
 }
+
+#[test]
+fn the_caption_offered_for_a_bare_figure_names_the_data_the_model_and_the_settings() {
+    let terminal = Terminal::new();
+    terminal.expect(0, &format!("{} --set data.label_noise=0.3 --out o", Terminal::TINY));
+    let (_, notes) = terminal.expect(0, "plot o --bare --out bare.svg");
+    assert!(
+        ["label noise 0.3", "fashion-small", "network 196-32-10"].iter().all(|text| notes.contains(text)),
+        "{notes}"
+    );
+}

@@ -40,7 +40,7 @@ fn lines_that_differ_have_labels_and_colours_that_can_be_told_apart() {
         "sweep.steps=[10, 100]; sweep.momentum_steps=[10, 20, 100]; figure.x=steps",
     ] {
         let figure = Figure::of(&made_up(&format!("{STOPS}; {keys}"), |_, _| 0.5));
-        assert!(!figure.caption.contains("Only the first"), "{keys}");
+        assert!(!figure.caption.contains("Only "), "{keys}");
         for all in figure.panels.iter().map(|panel| panel.series()) {
             let labels: BTreeSet<&str> = all.iter().map(|series| &*series.label).collect();
             assert!(all.len() > 1 && labels.len() == all.len(), "{keys}: {labels:?}");

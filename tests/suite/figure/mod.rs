@@ -1,13 +1,15 @@
 //! The figure, and its SVG.
 
 mod axes;
+mod best_methods;
+mod best_steps;
 mod caption;
 mod labels;
 mod out_of_range;
 
 use sgdem::experiment::Metric;
 use sgdem::figure::{
-    Body, Figure, Focus, Ink, Rect, Role, Scene, Shape, Showing, Text, Theme, When, Zoom, momentum_color, to_svg,
+    Body, Figure, Focus, Ink, Lines, Rect, Role, Scene, Shape, Showing, Text, Theme, When, Zoom, momentum_color, to_svg,
 };
 use sgdem::results::{Results, Verdict};
 
@@ -35,6 +37,13 @@ fn scene(results: &Results, [width, height]: [f32; 2]) -> Scene {
 
 fn scene_texts(scene: &Scene) -> impl Iterator<Item = &Text> {
     scene.shapes.iter().filter_map(|shape| if let Shape::Text(text) = shape { Some(text) } else { None })
+}
+
+fn first_panel(results: &Results) -> Lines {
+    match Figure::of(results).panels.remove(0).body {
+        Body::Lines(lines) | Body::Heat(lines) => lines,
+        other => panic!("{other:?}"),
+    }
 }
 
 /// The labels of the lines in a figure's first panel.
