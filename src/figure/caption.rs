@@ -75,10 +75,16 @@ pub fn with_data_and_model(caption: &str, outline: &Outline) -> String {
     }
 }
 
+/// Whether the least accurate of the settings in these panels learnt nothing. Testing them all would slow a large figure.
 fn shows_untrained_model(results: &Results, panels: &[Panel]) -> bool {
+    if results.seconds.is_none() {
+        return false;
+    }
     let series = panels.iter().flat_map(Panel::series).filter(|series| series.role != Role::Pinned);
     let points: BTreeSet<usize> = series.flat_map(|series| &series.marks).filter_map(|mark| mark.point).collect();
-    results.seconds.is_some() && points.into_iter().any(|point| results.is_at_chance(point))
+    let with_accuracy = |point: usize| Some((point, results.estimate(point, Metric::TestAccuracy)?.mean));
+    let least_accurate = points.into_iter().filter_map(with_accuracy).min_by(|a, b| a.1.total_cmp(&b.1));
+    least_accurate.is_some_and(|(point, _)| results.is_at_chance(point))
 }
 
 /// Sentences on what was chosen as best in these panels, and how. `None` if all settings are drawn.
