@@ -258,7 +258,7 @@ impl<'a> Plot<'a> {
         let stride = self.marker_stride(series);
         for (place, mark) in series.marks.iter().enumerate() {
             let inside = self.position(series, mark).map(|at| at.map(|x| x as f32)).filter(|at| inner.contains(*at));
-            let has_marker = stride.is_some_and(|stride| (place + index) % stride == 0);
+            let has_marker = stride.is_some_and(|stride| (place + index).is_multiple_of(stride));
             if let Some(shape) = inside.filter(|_| has_marker).and_then(|at| marker(series, at, theme)) {
                 self.canvas.add(shape);
             }
