@@ -1,10 +1,13 @@
 //! A figure on a light page, for export.
 
+use super::caption::settings_in_words;
 use super::draw::{LABEL, LINE_HEIGHT, SMALL};
-use super::scene::{fitted, wrapped};
-use super::{Anchor, Body, Figure, Focus, Rect, Shape, Text, Theme, svg};
-use crate::results::{Results, Verdict};
+use super::text::{wrapped, wrapped_to};
+use super::{Anchor, Body, Figure, Panel, Rect, Shape, Text, Theme, svg};
+use crate::results::{CautionKind, Results, Verdict};
 use crate::sweep::Outline;
+
+const TITLE: f32 = 19.0;
 
 pub struct Page<'a> {
     pub figure: &'a Figure,
@@ -20,6 +23,15 @@ pub fn to_svg(results: &Results, verdict: &Verdict) -> String {
 }
 
 impl Page<'_> {
+    /// The grid point that the verdict chooses in each problem. It names no winner among models that learnt nothing.
+    fn chosen_points(&self) -> Vec<usize> {
+        let findings = self.verdict.iter().flat_map(|verdict| &verdict.findings);
+        let has_choice =
+            !self.is_bare && self.verdict.is_some_and(|all| all.findings.len() < self.outline.points.len());
+        let named = findings.filter(|finding| has_choice && !finding.cautions.contains(&CautionKind::Chance));
+        named.filter_map(|finding| finding.point).collect()
+    }
+
     pub fn to_svg(&self) -> String {
         let (figure, theme, title) = (self.figure, Theme::LIGHT, &self.outline.experiment.title);
         let is_map = figure.panels.iter().all(|panel| matches!(panel.body, Body::Map(_)));
@@ -31,36 +43,50 @@ impl Page<'_> {
         } * panel_width;
         let [across, down] = figure.grid(width);
         let row = if is_map { width / across as f32 + 44.0 } else { panel_width * if down > 1 { 0.7 } else { 0.8 } };
-        let top = if self.is_bare { margin } else { 78.0 };
-        let area = Rect { left: margin, top, right: margin + width, bottom: top + row * down as f32 };
-        let point =
-            self.verdict.and_then(|verdict| verdict.best).filter(|_| !self.is_bare && self.outline.points.len() > 1);
-        let mut scene = figure.scene(area, &theme, &Focus { point, zooms: Vec::new() });
+        let line = |y: f32, text: String, size, color| Text::new([margin, y], Anchor::Start, text, size, color);
 
-        let is_ringed = |panel: &super::Panel| match &panel.body {
+        let mut texts = Vec::new();
+        let mut top = margin;
+        if !self.is_bare {
+            top = 28.0;
+            for text in wrapped_to(title, TITLE, width, 3) {
+                texts.push(line(top, text, TITLE, theme.ink).bold());
+                top += 24.0;
+            }
+            for text in wrapped_to(&self.outline.facts.description, LABEL, width, 3) {
+                texts.push(line(top, text, LABEL, theme.faint_ink));
+                top += 18.0;
+            }
+            top += 8.0;
+        }
+
+        let panels_height = row * down as f32;
+        let bottom = top + panels_height + figure.legend_height([width, panels_height]);
+        let area = Rect { left: margin, top, right: margin + width, bottom };
+        let ringed = self.chosen_points();
+        let mut scene = figure.scene_with_rings(area, &theme, &ringed, &[]);
+
+        let has_ring = |panel: &Panel| match &panel.body {
             Body::Lines(lines) | Body::Heat(lines) if lines.x.time_until.is_none() => {
-                lines.series.iter().flat_map(|series| &series.marks).any(|mark| point.is_some() && mark.point == point)
+                lines.marks().any(|mark| mark.point.is_some_and(|point| ringed.contains(&point)))
             }
             _ => false,
         };
-        let ring = if figure.panels.iter().any(is_ringed) { " The ring marks the verdict's choice." } else { "" };
+        let ring = match self.verdict.map_or(0, |verdict| verdict.findings.len()) {
+            _ if !figure.panels.iter().any(has_ring) => "",
+            1 => " The ring marks the verdict's choice.",
+            _ => " Rings mark the verdict's choice in each problem.",
+        };
+        // A close-up is made from single runs, so its own caption cannot tell the settings of the sweep.
+        let settings = if is_map { format!(" {}", settings_in_words(self.outline)) } else { String::new() };
         let mut bottom = area.bottom;
         if !self.is_bare {
-            let line =
-                |y, text, size, color| Text::new([margin, y], Anchor::Start, fitted(text, size, width), size, color);
-            scene.shapes.push(Shape::Text(line(28.0, title, 19.0, theme.ink).bold()));
-            scene.shapes.push(Shape::Text(line(52.0, &self.outline.facts.description, LABEL, theme.faint_ink)));
-            for text in wrapped(&format!("{}{ring}", figure.caption), SMALL, width) {
+            for text in wrapped(&format!("{}{ring}{settings}", figure.caption), SMALL, width) {
                 bottom += LINE_HEIGHT;
-                scene.shapes.push(Shape::Text(Text::new(
-                    [margin, bottom],
-                    Anchor::Start,
-                    text,
-                    SMALL,
-                    theme.faint_ink,
-                )));
+                texts.push(line(bottom, text, SMALL, theme.faint_ink));
             }
         }
+        scene.shapes.extend(texts.into_iter().map(Shape::Text));
         scene.size = [(width + 2.0 * margin).round(), (bottom + margin).round()];
         let verdict = self.verdict.map_or(String::new(), |verdict| format!("{verdict} "));
         svg::write(&scene, &theme, title, &(verdict + &figure.caption))
