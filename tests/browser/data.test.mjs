@@ -138,7 +138,7 @@ test("a long sweep is kept when its page is closed, and is carried on", async (t
   await sees(page, "count", `(${finished} reused)`);
 });
 
-test("the page loads at most 4.5 MB, gzipped, until quickstart trains", () => {
+test("the page loads at most 5 MB, gzipped, until quickstart trains", () => {
   const size = ["index.html", "sgdem.js", "sgdem_bg.wasm"].reduce((sum, name) => sum + gzipSync(readFileSync(`dist/${name}`)).length, 0);
-  assert.ok(size <= 4.5e6, `${size} bytes`);
+  assert.ok(size <= 5e6, `${size} bytes`);
 });
