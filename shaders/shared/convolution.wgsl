@@ -1,14 +1,31 @@
-// What the three passes of a convolution share. Needs `stage`.
+// The sizes of a convolution, for all three of its passes. Needs `stage`.
 //
-// Each is compiled for its stage's sizes, SOURCE, RESULT, WINDOW and STRIDE, so that finding a pixel takes no division.
+// If IS_SIZED, the kernel is compiled for SOURCE, RESULT, WINDOW and STRIDE, and finding a pixel takes no division.
 
 fn sized_stage() -> Stage {
     var stage = this_stage();
-    stage.source = SOURCE;
-    stage.result = RESULT;
-    stage.size = WINDOW;
-    stage.stride = STRIDE;
+    if IS_SIZED {
+        stage.source = SOURCE;
+        stage.result = RESULT;
+        stage.size = WINDOW;
+        stage.stride = STRIDE;
+    }
     return stage;
 }
 
-const TAPS = WINDOW * WINDOW;
+// The height, the width and the blocks of its input and of its output.
+fn source() -> vec3u {
+    return sized_stage().source;
+}
+
+fn result() -> vec3u {
+    return sized_stage().result;
+}
+
+fn taps() -> u32 {
+    return sized_stage().size * sized_stage().size;
+}
+
+fn window_blocks() -> u32 {
+    return taps() * source().z;
+}

@@ -2,17 +2,17 @@
 
 // Where a run's inputs start. The images belong to trees.
 fn inputs_of(run: u32) -> u32 {
-    return select(run, runs[run].tree, this_stage().reads_images != 0u) * blocks_of(SOURCE);
+    return select(run, runs[run].tree, this_stage().reads_images != 0u) * blocks_of(source());
 }
 
 // One block of the windows of four output pixels, with a column for each pixel. `depth` runs by tap, then by block.
 fn patch_tile(start: u32, pixel_tile: u32, depth: u32) -> mat4x4f {
-    let tap = depth / SOURCE.z;
+    let tap = depth / source().z;
     let pixels = lanes_of(pixel_tile);
-    let y = under_tap(sized_stage(), (pixels / RESULT.y) % RESULT.x, vec4(tap / WINDOW));
-    let x = under_tap(sized_stage(), pixels % RESULT.y, vec4(tap % WINDOW));
-    let is_real = (y < SOURCE.xxxx) & (x < SOURCE.yyyy) & (pixels < vec4(pixels_of(RESULT)));
-    let at = start + ((pixels / (RESULT.x * RESULT.y) * SOURCE.x + y) * SOURCE.y + x) * SOURCE.z + depth % SOURCE.z;
+    let y = under_tap(sized_stage(), (pixels / result().y) % result().x, vec4(tap / sized_stage().size));
+    let x = under_tap(sized_stage(), pixels % result().y, vec4(tap % sized_stage().size));
+    let is_real = (y < source().xxxx) & (x < source().yyyy) & (pixels < vec4(pixels_of(result())));
+    let at = start + ((pixels / (result().x * result().y) * source().x + y) * source().y + x) * source().z + depth % source().z;
     var tile = mat4x4f();
     if is_real.x { tile[0] = inputs[at.x]; }
     if is_real.y { tile[1] = inputs[at.y]; }

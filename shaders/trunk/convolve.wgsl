@@ -21,15 +21,15 @@ fn right_tile(job: vec2u, depth: u32, column: u32) -> mat4x4f {
 
 fn put_tile(job: vec2u, row: u32, column: u32, tile: mat4x4f) {
     for (var k = 0u; k < 4u; k++) {
-        if 4u * row + k < pixels_of(RESULT) {
-            sums[job.x * blocks_of(RESULT) + (4u * row + k) * RESULT.z + column] = tile[k];
+        if 4u * row + k < pixels_of(result()) {
+            sums[job.x * blocks_of(result()) + (4u * row + k) * result().z + column] = tile[k];
         }
     }
 }
 
 @compute @workgroup_size(PRODUCT_SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let size = vec3((pixels_of(RESULT) + 3u) / 4u, RESULT.z, TAPS * SOURCE.z);
+    let size = vec3((pixels_of(result()) + 3u) / 4u, result().z, window_blocks());
     let number = group_number(group, groups);
     let each = groups_of(size.x, size.y);
     let run = number / each;

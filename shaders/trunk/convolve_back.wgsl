@@ -11,22 +11,22 @@ const RIGHT_LIES_ALONG_DEPTH = true;
 
 // A job is a run, and the start of its filters.
 fn left_tile(job: vec2u, row: u32, depth: u32) -> mat4x4f {
-    let tap = depth / RESULT.z;
+    let tap = depth / result().z;
     let pixels = lanes_of(row);
-    let y = over_tap(sized_stage(), (pixels / SOURCE.y) % SOURCE.x, tap / WINDOW);
-    let x = over_tap(sized_stage(), pixels % SOURCE.y, tap % WINDOW);
-    let is_real = (y < RESULT.xxxx) & (x < RESULT.yyyy) & (pixels < vec4(pixels_of(SOURCE)));
-    let images = job.x * call.rows + pixels / (SOURCE.x * SOURCE.y);
-    return transpose(sum_gradient_tile(((images * RESULT.x + y) * RESULT.y + x) * RESULT.z + depth % RESULT.z, is_real));
+    let y = over_tap(sized_stage(), (pixels / source().y) % source().x, tap / sized_stage().size);
+    let x = over_tap(sized_stage(), pixels % source().y, tap % sized_stage().size);
+    let is_real = (y < result().xxxx) & (x < result().yyyy) & (pixels < vec4(pixels_of(source())));
+    let images = job.x * call.rows + pixels / (source().x * source().y);
+    return transpose(sum_gradient_tile(((images * result().x + y) * result().y + x) * result().z + depth % result().z, is_real));
 }
 
 fn right_tile(job: vec2u, depth: u32, column: u32) -> mat4x4f {
-    return transpose(filter_tile(job.y, depth / RESULT.z * SOURCE.z + column, depth % RESULT.z));
+    return transpose(filter_tile(job.y, depth / result().z * source().z + column, depth % result().z));
 }
 
 fn put_tile(job: vec2u, row: u32, column: u32, tile: mat4x4f) {
-    let is_real = lanes_of(row) < vec4(pixels_of(SOURCE));
-    let at = job.x * blocks_of(SOURCE) + lanes_of(row) * SOURCE.z + column;
+    let is_real = lanes_of(row) < vec4(pixels_of(source()));
+    let at = job.x * blocks_of(source()) + lanes_of(row) * source().z + column;
     // All four reads come before any write, so that they are under way together.
     var earlier = mat4x4f();
     for (var k = 0u; k < 4u; k++) {
@@ -43,7 +43,7 @@ fn put_tile(job: vec2u, row: u32, column: u32, tile: mat4x4f) {
 
 @compute @workgroup_size(PRODUCT_SIZE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let size = vec3((pixels_of(SOURCE) + 3u) / 4u, SOURCE.z, TAPS * RESULT.z);
+    let size = vec3((pixels_of(source()) + 3u) / 4u, source().z, taps() * result().z);
     let number = group_number(group, groups);
     let each = groups_of(size.x, size.y);
     let run = number / each;

@@ -32,7 +32,7 @@ pub(super) struct BenchOptions {
 /// Less would time the start of a sweep.
 const SECONDS: std::ops::RangeInclusive<f64> = 0.1..=60.0;
 const LEGEND: &str = "\
-A run-step is one step of one run, with momentum and a batch of 10. GFLOP/s include the zeros that the CPU passes over.
+A run-step is one step of one run, with momentum. GFLOP/s include the zeros that the CPU passes over.
 Bytes are counted, not measured. The floor is reading and writing the weights and the velocity at each step.
 A model that stays in a cache can go under the floor, and over the memory's peak.";
 

@@ -187,10 +187,10 @@ fn log(value: &Value) -> Parsed<Log> {
 }
 
 impl Experiment {
-    /// The panels of its figure: by default the gap and the test loss.
+    /// The panels of its figure: by default the gap, and the metric that the verdict compares.
     pub fn panels(&self) -> Vec<PanelSpec> {
         match self.figure.is_empty() {
-            true => [Metric::Gap, Metric::TestLoss].map(PanelSpec::of).into(),
+            true => [Metric::Gap, self.compared_metric()].map(PanelSpec::of).into(),
             false => self.figure.clone(),
         }
     }

@@ -49,10 +49,16 @@ impl Writer<'_> {
     fn shortfalls(&self, all: Vec<Shortfall>) -> String {
         let (metric, constant) = (name_of(self.metric), "a constant prediction, which ignores the inputs");
         match all[..] {
-            [own] => format!(
-                "the best model's {metric}, {:.3}, is not clearly better than the {:.3} of {constant}.",
-                own.model, own.constant
-            ),
+            [own] => {
+                let is_worse =
+                    if self.metric.is_better_high() { own.model < own.constant } else { own.model > own.constant };
+                let standing =
+                    if is_worse && (own.model - own.constant).abs() > 1e-3 { "worse" } else { "not clearly better" };
+                format!(
+                    "the best model's {metric}, {:.3}, is {standing} than the {:.3} of {constant}.",
+                    own.model, own.constant
+                )
+            }
             _ => format!("no model's {metric} is clearly better than that of {constant}."),
         }
     }
@@ -66,7 +72,7 @@ impl Writer<'_> {
     }
 
     fn accuracy(&self) -> (String, Option<Remedy>) {
-        let text = "the test loss and the test accuracy point in opposite directions. The loss also counts how sure a model \
+        let text = "the test loss and the test accuracy do not give the same answer. The loss also counts how sure a model \
                     is of its mistakes, so decide which of the two you care about.";
         (text.into(), Some(Remedy::compare_on(self.metric.counterpart())))
     }
@@ -89,6 +95,11 @@ impl Writer<'_> {
             let owner = self.owner(own, edge).map(String::from).filter(|owner| !owners.contains(owner));
             owners.extend(owner);
         }
+        let all_edges: usize = values.iter().map(|(_, owners)| owners.len().max(1)).sum();
+        let scope = match affected.iter().any(|own| own.concerns.edges.len() < all_edges) {
+            true => "Not all of these hold in each case.",
+            false => "",
+        };
         let name = |(value, owners): (String, Vec<String>)| match owners.is_empty() {
             true => value,
             false => format!("{value} for {}", listed(owners)),
@@ -102,6 +113,9 @@ impl Writer<'_> {
         let start = if count == 1 { "a best value lies" } else { "some best values lie" };
         let finding = format!("{start} at the edge of the grid: {}.", named.join("; "));
         let edges = affected.iter().flat_map(|own| &own.concerns.edges);
-        (sentences([finding, "A value beyond it may do better.".into()]), Remedy::widen_grid(self.outline, edges))
+        (
+            sentences([finding, scope.into(), "A value beyond it may do better.".into()]),
+            Remedy::widen_grid(self.outline, edges),
+        )
     }
 }

@@ -60,6 +60,7 @@ impl Remedy {
             let (lower, higher) = (beyond(false), beyond(true));
             if !lower.is_empty() || !higher.is_empty() {
                 let values = [&lower[..], outline.experiment.swept(&column.key)?, &higher[..]].concat();
+                let values = if column.key == "step_size" { without_wide_gaps(&values) } else { values };
                 changes.push((format!("sweep.{}", column.key), values.into()));
             }
         }
@@ -69,6 +70,23 @@ impl Remedy {
     fn checked(self, experiment: &Experiment) -> Option<Self> {
         (!self.changes.is_empty() && self.apply(&mut experiment.clone()).is_ok()).then_some(self)
     }
+}
+
+/// The step sizes in rising order, with another in each gap of over a factor of 4. Such a gap can hide a method's best.
+fn without_wide_gaps(values: &[Value]) -> Vec<Value> {
+    let number = |value: &Value| value.as_float().or(value.as_integer().map(|whole| whole as f64));
+    let mut sizes: Vec<f64> = values.iter().filter_map(number).collect();
+    sizes.sort_by(f64::total_cmp);
+    let wide = sizes.windows(2).filter(|pair| pair[0] > 0.0 && pair[1] > 4.01 * pair[0]);
+    let middles: Vec<f64> = wide.map(|pair| to_two_digits((pair[0] * pair[1]).sqrt())).collect();
+    sizes.extend(middles);
+    sizes.sort_by(f64::total_cmp);
+    sizes.dedup();
+    sizes.into_iter().map(Value::from).collect()
+}
+
+fn to_two_digits(number: f64) -> f64 {
+    format!("{number:.1e}").parse().expect("a printed number can be read")
 }
 
 /// In rising order. Where a key has a natural end, that is added too, so that the grid need not be widened for ever.
@@ -82,6 +100,8 @@ fn values_beyond(key: &Key, edge: &Edge) -> Vec<Value> {
         ("momentum", true) => vec![(1.0 + value) / 2.0],
         ("momentum", false) => vec![0.0, value / 2.0],
         ("weight_decay" | "step_decay", false) => vec![0.0, value / ratio],
+        ("step_size", true) => vec![to_two_digits(value * ratio)],
+        ("step_size", false) => vec![to_two_digits(value / ratio)],
         (_, true) => vec![value * ratio],
         (_, false) => vec![value / ratio],
     };

@@ -395,11 +395,15 @@ fn clause(comparison: &Comparison, rival: &str, name_metric: bool) -> String {
     match (comparison.standing, comparison.opposed_by.as_deref()) {
         (_, Some(other)) if comparison.is_clear() => {
             let (own, own_distance) = (judged(comparison), distance(comparison));
-            format!("has {own} than {rival}, {own_distance}, but {}, {}", judged(other), distance(other))
+            format!(
+                "has {own} than {rival}, {own_distance}, but at those settings {}, {}",
+                judged(other),
+                distance(other)
+            )
         }
         (_, Some(other)) => {
             format!(
-                "shows no detectable difference from {rival} in {metric}, but has {}, {}",
+                "shows no detectable difference from {rival} in {metric}, but at those settings has {}, {}",
                 judged(other),
                 distance(other)
             )

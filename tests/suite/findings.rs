@@ -63,7 +63,9 @@ fn the_baseline_is_taken_at_its_best_step_size_too() {
     assert_eq!(outcome.comparisons[0]["against_step_size"], "0.05");
     assert_eq!(outcome.findings[0]["cautions"], json!(["edge"]));
     assert!(
-        outcome.stdout.contains("To widen the grid, add --set 'sweep.step_size=[0.0005,0.005,0.05,0.5]'"),
+        outcome
+            .stdout
+            .contains("To widen the grid, add --set 'sweep.step_size=[0.0005,0.0016,0.005,0.016,0.05,0.16,0.5]'"),
         "{}",
         outcome.stdout
     );
@@ -121,12 +123,13 @@ fn a_worse_loss_with_a_better_accuracy_is_not_called_losing() {
                 --set sweep.momentum_steps=[0,50%,100%]";
     let by_loss = run(keys);
     assert!(by_loss.has_caution("accuracy") && !by_loss.stdout.contains("loses to plain SGD"), "{}", by_loss.stdout);
-    assert!(by_loss.stdout.contains("but a better test accuracy, higher by"), "{}", by_loss.stdout);
+    assert!(by_loss.stdout.contains("but at those settings a better test accuracy, higher by"), "{}", by_loss.stdout);
 
     let by_accuracy = run(&format!("{keys} --set compare.metric=test_accuracy"));
     let first = &by_accuracy.comparisons[0];
     assert!(first["metric"] == "test_accuracy" && number(first, "difference") > number(first, "ci95"));
     assert!(by_accuracy.has_caution("accuracy"), "{}", by_accuracy.stdout);
+    assert!(by_accuracy.stdout.contains("See the “Test accuracy” panel."), "{}", by_accuracy.stdout);
 }
 
 #[test]
@@ -145,7 +148,7 @@ fn a_run_is_never_compared_with_its_own_duplicate() {
     let row = &ignored.comparisons[0];
     assert_eq!([&row["kind"], &row["against_kind"], &row["candidates"]], ["linear", "mlp", "3"]);
     assert!(ignored.stdout.contains("is at kind = linear, which beats"), "{}", ignored.stdout);
-    assert!(ignored.stdout.contains("not clearly better than the 0.693 of a constant"), "{}", ignored.stdout);
+    assert!(ignored.stdout.contains("is worse than the 0.693 of a constant"), "{}", ignored.stdout);
 
     let keys = "--set train.steps=50 --set sweep.kind=[linear,mlp] --set sweep.hidden=[[8],[16]]";
     let problems = run(&format!("quickstart {keys} --set train.momentum=0.9 --set sweep.step_size=[0.05,1e30]"));

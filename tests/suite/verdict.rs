@@ -278,8 +278,7 @@ fn accuracy_can_be_the_metric_and_can_oppose_the_loss() {
         Verdict::new(&results)
     };
     let (by_loss, by_accuracy) = (verdict(""), verdict("compare.metric=test_accuracy"));
-    let mixed =
-        "has a worse test loss than plain SGD, higher by 0.100, but a better test accuracy, higher by 2.0 points.";
+    let mixed = "has a worse test loss than plain SGD, higher by 0.100, but at those settings a better test accuracy, higher by 2.0 points.";
     assert!(by_loss.headline.contains(mixed), "{by_loss}");
     assert_eq!((by_loss.best, by_accuracy.best, by_accuracy.chosen_on), (Some(1), Some(2), Metric::TestAccuracy));
     assert!(by_accuracy.headline.contains("It beats momentum throughout by 15.0 points."), "{by_accuracy}");

@@ -41,12 +41,14 @@ impl GpuStage {
         self.affine - self.weights
     }
 
-    /// The sizes that the kernels of a convolution are compiled for.
-    pub fn constants(&self) -> String {
-        let [source, result] = [&self.source, &self.result].map(|sizes| wgsl_list(sizes));
-        let Self { size, stride, .. } = self;
+    /// The constants of `shaders/shared/convolution.wgsl`. With no stage, its kernels take their sizes from uniforms.
+    pub fn constants(stage: Option<&Self>) -> String {
+        let is_sized = stage.is_some();
+        let Self { source, result, size, stride, .. } = stage.copied().unwrap_or(Self::zeroed());
+        let [source, result] = [source, result].map(|sizes| wgsl_list(&sizes));
         format!(
-            "const SOURCE = vec3({source}); const RESULT = vec3({result}); const WINDOW = {size}u; const STRIDE = {stride}u;\n"
+            "const IS_SIZED = {is_sized}; const SOURCE = vec3({source}); const RESULT = vec3({result});\n\
+             const WINDOW = {size}u; const STRIDE = {stride}u;\n"
         )
     }
 }
@@ -95,6 +97,14 @@ impl Stages {
         }
         all.iter_mut().for_each(|stage| stage.running += trained);
         Self { trunk: trunk.clone(), all, trained, end: trained + trunk.statistics as u32 / 4, rows: rows.into() }
+    }
+
+    /// Compiling takes time, so only sizes that three stages share get kernels of their own.
+    pub fn constants(&self, index: usize) -> String {
+        let sizes = |stage: &GpuStage| (stage.source, stage.result, stage.size, stage.stride);
+        let own = &self.all[index];
+        let alike = self.all.iter().filter(|other| sizes(other) == sizes(own)).count();
+        GpuStage::constants((alike >= 3).then_some(own))
     }
 
     /// What one image takes in the largest buffer.

@@ -24,7 +24,7 @@ impl Program<'_> {
             (Style::Whole(whole), _) if kernel == Kernel::Whole => whole.constants(),
             _ if products.is_empty() => String::new(),
             (_, Some(stages)) if kernel.is_for_trunks() => {
-                tiling_for(kernel, &products).constants() + &stages.all[argument as usize].constants()
+                tiling_for(kernel, &products).constants() + &stages.constants(argument as usize)
             }
             _ => tiling_for(kernel, &products).constants(),
         };
@@ -72,7 +72,8 @@ pub fn shader_sources() -> impl Iterator<Item = (&'static str, String)> {
     let whole = Whole::new(&[layer, layer], 10, true, 16 << 10).expect("the example fits").constants();
     let mut stage = GpuStage::zeroed();
     (stage.source, stage.result, stage.size, stage.stride) = ([16, 16, 4], [8, 8, 8], 3, 2);
-    let tiled = Tiling::choose(&[Products { count: 1, rows: 160, columns: 8 }], 32).constants() + &stage.constants();
+    let tiled = Tiling::choose(&[Products { count: 1, rows: 160, columns: 8 }], 32).constants()
+        + &GpuStage::constants(Some(&stage));
 
     // Constants that a shader does not use do no harm.
     let with_example = move |shader: &Shader| {
