@@ -69,7 +69,7 @@ def check_bytes(name: str, device: str) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         first, second, resumed = (Path(scratch, folder) for folder in ("first", "second", "resumed"))
         # The sweep grows until it lasts long enough to be killed on this card.
-        steps = 50
+        steps = 4
         while not kill_after_a_checkpoint(checked_command(name, steps, device, resumed), resumed):
             shutil.rmtree(resumed)
             steps *= 8
